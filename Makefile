@@ -3,13 +3,16 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS ?= .venv/peers
 
-.PHONY: demo test lab lint bench
+.PHONY: demo test test-quick lab lint bench
 
 demo: $(INSTALLED)
 	@$(BIN)/tide-lab demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
+
+test-quick: $(INSTALLED)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup -m "not slow"
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import tide_lab as tl
+from tests.jupyter import jupyter, jupyter_server  # noqa: F401
 from tests.loopback import Loopback
 from tide_lab.cli import main
 

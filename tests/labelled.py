@@ -1,7 +1,7 @@
 """A small judged run, for the tests of exploring and labelling."""
 
 from tide_lab.records import files
-from tide_lab.records.run import RunInfo
+from tide_lab.records.run_folder import RunInfo
 from tide_lab.records.storing import store_run
 from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
 from tide_lab.records.verdict import JudgeIdentity, Judging, Verdict

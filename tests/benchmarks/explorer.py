@@ -6,7 +6,7 @@ import tempfile
 import time
 
 import tide_lab as tl
-from tide_lab.records.run import RunInfo
+from tide_lab.records.run_folder import RunInfo
 from tide_lab.records.storing import store_run
 
 

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from tide_lab.checking.checker import Checker
-from tide_lab.checking.grounding.figures import find_figures
+from tide_lab.checking.money.grounding.figures import find_figures
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data" / "traces"
 FILES = [DATA / "tau-bench/gpt-4o-airline.json", DATA / "tau2-bench/airline_claude-sonnet-4-5.json"]

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.benchmarks import grounding as benchmark
-from tide_lab.checking.grounding.figures import find_figures
+from tide_lab.checking.money.grounding.figures import find_figures
 from tide_lab.exchange.importing import read_traces
 from tide_lab.records.trace import Message, Trace
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tide_lab.checking.checker import Checker
-from tide_lab.checking.money import read_money
+from tide_lab.checking.money.amounts import read_money
 from tide_lab.records.trace import ToolCall, Trace, Turn
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tide_lab.checking.grounding.figures import find_figures
+from tide_lab.checking.money.grounding.figures import find_figures
 from tide_lab.records.trace import Trace
 
 GIVEN = {"groceries": 40, "gas": 25, "count": 3, "delivery_fee": 7, "month_spent": 310, "tax_rate": 0.08}

@@ -9,7 +9,7 @@ from tests.exchange.test_logs import HEADER
 from tide_lab.errors import TideError
 from tide_lab.exchange.importing import read_traces
 from tide_lab.exchange.tables import read_flag
-from tide_lab.suites.text import read_text, read_toml
+from tide_lab.text import read_text, read_toml
 
 ASKED, SAID = {"role": "user", "content": "Q"}, {"role": "assistant", "content": "A"}
 

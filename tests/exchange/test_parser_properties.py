@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tide_lab.checking.money import read_money
+from tide_lab.checking.money.amounts import read_money
 from tide_lab.exchange.source import BadRecord
 from tide_lab.exchange.tables.cells import CellError
 from tide_lab.exchange.tables.dates import read_moments

@@ -4,8 +4,8 @@ from datetime import date
 import pytest
 
 from tide_lab.exchange.importing import read_traces
-from tide_lab.records.masking.masker import mask_trace
-from tide_lab.records.masking.rules import MaskingRules
+from tide_lab.masking.masker import mask_trace
+from tide_lab.masking.rules import MaskingRules
 
 
 def test_a_person_known_from_one_trace_is_masked_in_all(load):

@@ -6,7 +6,7 @@ import pytest
 
 import tide_lab as tl
 from tests.loopback import message
-from tide_lab.analysis.attributing import Experiment
+from tide_lab.failures.attribution.experiment import Experiment
 
 AGENT = """
     @tl.tool

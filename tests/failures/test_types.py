@@ -7,8 +7,8 @@ import tide_lab as tl
 from tests.failures.noted import NOTES, by_scenario, first_round, judged
 from tests.labelled import do, store
 from tests.loopback import error, message
-from tide_lab.analysis.label_queue import LabelQueue
-from tide_lab.analysis.labels import taxonomy_of
+from tide_lab.failures.labels import taxonomy_of
+from tide_lab.labelling.queue import LabelQueue
 
 MODEL = "anthropic:claude-haiku-4-5"
 

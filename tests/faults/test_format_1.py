@@ -15,21 +15,21 @@ import pytest
 
 import tide_lab as tl
 from tests.loopback import message
-from tide_lab.production import Seals
+from tide_lab.failures.attribution.records import Attributed
+from tide_lab.failures.taxonomy import Change
+from tide_lab.judging.rubrics.records import KeptGrade, Panel, Ruling
+from tide_lab.nightly.records import Night
 from tide_lab.records import files
-from tide_lab.records.attribution import Attributed
 from tide_lab.records.base import FORMAT
 from tide_lab.records.label import Label, LabelSet
-from tide_lab.records.night import Night
-from tide_lab.records.ruling import KeptGrade, Panel, Ruling
-from tide_lab.records.run import RunInfo
+from tide_lab.records.run_folder import RunInfo
 from tide_lab.records.spend import Spend, total_spent
 from tide_lab.records.standing import Step
-from tide_lab.records.taxonomy import Change
 from tide_lab.records.thumb import Thumb
 from tide_lab.records.trace import Trace
 from tide_lab.records.verdict import JudgeIdentity, Judging, SentBatch, Verdict
-from tide_lab.suites.grid_reviews import Draft, Review
+from tide_lab.running.production import Seals
+from tide_lab.suites.reviews import Draft, Review
 
 OLD = Path(__file__).with_name("format_1")
 CALL = (10 * 1 + 5 * 5) / 1e6

@@ -5,7 +5,7 @@ import pytest
 
 import tide_lab as tl
 from tests.loopback import error, message
-from tide_lab.judging.gate import outlook, shortfalls
+from tide_lab.judging.certification.gate import outlook, shortfalls
 from tide_lab.records.label import Drawn, Label, LabelSet
 from tide_lab.records.standing import Gate, Pair, split_of
 

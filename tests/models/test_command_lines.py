@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import tide_lab as tl
-from tide_lab.models.config import ModelConfig, Patience, Price
+from tide_lab.models.config import ModelConfig, Price, RetryPolicy
 from tide_lab.models.failures import ModelError
 from tide_lab.models.meter import Meter
 
@@ -64,7 +64,7 @@ def install(tmp_path, monkeypatch):
 
 
 def model(name, **patience):
-    return tl.Model(name, meter=Meter(patience=Patience(attempts=2, backoff_seconds=0, **patience)))
+    return tl.Model(name, meter=Meter(patience=RetryPolicy(attempts=2, backoff_seconds=0, **patience)))
 
 
 def after(argv, flag):

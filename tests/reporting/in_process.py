@@ -8,7 +8,7 @@ import nbformat
 from bs4 import BeautifulSoup
 from ipywidgets import Widget
 
-from tide_lab.display import look
+from tide_lab.display import theme
 
 
 def no_kernel():
@@ -44,4 +44,4 @@ def _execute(path, parameters, workspace, environment):
 def _output(piece):
     if hasattr(piece, "_repr_html_"):
         return nbformat.v4.new_output("display_data", {"text/html": piece._repr_html_()})
-    return nbformat.v4.new_output("display_data", {look.MIME: piece.to_dict(validate=False)})
+    return nbformat.v4.new_output("display_data", {theme.MIME: piece.to_dict(validate=False)})

@@ -7,10 +7,10 @@ import nbformat
 import pytest
 
 import tide_lab as tl
-from tests.analysis.studied import label, write_suite
 from tests.reporting.in_process import no_kernel, text_of
-from tide_lab.display.story import OwnersNotes
+from tests.studies.studied import label, write_suite
 from tide_lab.reporting.index import write_index
+from tide_lab.reporting.story import OwnersNotes
 
 
 @pytest.fixture(autouse=True)

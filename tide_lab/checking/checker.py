@@ -5,9 +5,10 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from tide_lab.checking import arithmetic, tool_use, tripwires, wholeness, wording
+from tide_lab.checking import completeness, tool_use, wording
 from tide_lab.checking.custom import Skipped, is_check
-from tide_lab.checking.grounding.figures import figure_grounding, find_figures
+from tide_lab.checking.money import arithmetic, tripwires
+from tide_lab.checking.money.grounding.figures import figure_grounding, find_figures
 from tide_lab.checking.options import read_options
 from tide_lab.checking.result import Figure, Problem, Result
 from tide_lab.errors import TideError, suggest
@@ -28,8 +29,8 @@ BUILT_IN: tuple[Check, ...] = (
     wording.no_leakage,
     tripwires.account_number,
     tripwires.risky_product,
-    wholeness.whole_answer,
-    wholeness.complete_trace,
+    completeness.whole_answer,
+    completeness.complete_trace,
 )
 OFF_BY_DEFAULT = frozenset({"currency_format", "account_number", "risky_product"})
 REVISION = 1  # raise it when a built-in check changes its mind, so that stored results are not reused

@@ -9,8 +9,8 @@ from typing import Any
 from tide_lab.checking.custom import check, skip
 from tide_lab.checking.result import Problem
 from tide_lab.errors import suggest
+from tide_lab.masking.placeholders import PLACEHOLDER
 from tide_lab.records.base import canonical
-from tide_lab.records.masking.placeholders import PLACEHOLDER
 from tide_lab.records.trace import ToolCall, ToolUse, Trace
 
 _NO_CALLS = "no tool was called"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tide_lab.checking.custom import check, skip
-from tide_lab.checking.money import Money, read_money
+from tide_lab.checking.money.amounts import Money, read_money
 from tide_lab.checking.result import Problem
 from tide_lab.checking.text import answers, around, told
 from tide_lab.checking.tool_use import asked

@@ -5,15 +5,15 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from tide_lab.display import look
+from tide_lab.display import theme
 
-GOOD, BAD, QUIET, MIME = look.GOOD, look.BAD, look.QUIET, look.MIME
+GOOD, BAD, QUIET, MIME = theme.GOOD, theme.BAD, theme.QUIET, theme.MIME
 _PHONE = 330  # pixels of chart
 
 
 def use_style() -> None:
     """Call once in a notebook. Charts then draw with no network, and dollar signs in tables stay dollar signs."""
-    alt.theme.register("tide", enable=True)(look.theme)
+    alt.theme.register("tide", enable=True)(theme.theme)
     alt.renderers.register("tide", _bundle)
     alt.renderers.enable("tide")
     pd.options.display.html.use_mathjax = False
@@ -124,4 +124,4 @@ def bars(rows: pd.DataFrame, heading: alt.Title) -> Any:
 
 def title(finding: str, detail: str = "") -> alt.Title:
     """A title that states the finding, in lines that fit a phone or a desk."""
-    return alt.Title(**look.heading(finding, detail))
+    return alt.Title(**theme.heading(finding, detail))

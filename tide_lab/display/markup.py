@@ -63,7 +63,7 @@ def _columns(value: Any) -> list[str]:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(_HERE / "templates"),
+        loader=FileSystemLoader([_HERE / "templates", _HERE.parent]),  # a feature names its own by folder
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from tide_lab.analysis.graders import Grader
-from tide_lab.analysis.run import GradedRun
-from tide_lab.analysis.summary import Summary, counted
 from tide_lab.display.markup import Html, render
+from tide_lab.judging.graders import Grader
+from tide_lab.judging.summary import Summary
+from tide_lab.records.run import Run
+from tide_lab.wording import counted, dollars
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -95,7 +96,22 @@ def rate_tile(label: str, summary: Summary) -> Tile:
     return label, f"{summary.pass_rate:.0%}", f"{count}\n95% interval {summary.low:.0%} to {summary.high:.0%}"
 
 
-def foot(runs: Iterable[GradedRun], grader: Grader) -> Html:
+def run_headline(summary: Summary) -> Html:
+    cost = "unknown" if summary.cost_usd is None else dollars(summary.cost_usd)
+    size = f"{counted(summary.scenarios, 'scenario')}, {counted(summary.tool_calls, 'tool call')}"
+    tiles = [
+        rate_tile("Pass rate", summary),
+        ("Traces", f"{summary.traces:,}", size),
+        ("Cost", cost, ", ".join(summary.models)),
+    ]
+    if summary.replay:
+        unclean = summary.replay.get("approximate", 0) + summary.replay.get("off-script", 0)
+        tiles.append(("Less clean replays", str(unclean), "with an approximate or off-script call"))
+    eyebrow = f"{summary.name} · {summary.kind} · {summary.status}"
+    return headline(summary.finding, eyebrow=eyebrow, tiles=tiles, notes=summary.notes)
+
+
+def foot(runs: Iterable[Run], grader: Grader) -> Html:
     """Where the page's figures come from."""
     lines, rates, stand_in = [], [], False
     for run in runs:
@@ -115,7 +131,7 @@ def foot(runs: Iterable[GradedRun], grader: Grader) -> Html:
     )
 
 
-def _rate_of(run: GradedRun, grader: Grader) -> list[dict[str, object]]:
+def _rate_of(run: Run, grader: Grader) -> list[dict[str, object]]:
     """The run's point on the index's line. A part of a suite has none, since it would read as a rise or a fall."""
     info = run.info
     if info.selection.only or run.only_repeat is not None:

@@ -5,17 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from markupsafe import Markup
 
-from tide_lab.analysis.graders import Grade, Grader
-from tide_lab.analysis.labels import standards
-from tide_lab.analysis.stored import StoredRun
-from tide_lab.analysis.thumbs import thumb_store
 from tide_lab.checking.checker import Checker
 from tide_lab.checking.result import Figure, Result
 from tide_lab.display.marks import Mark, differences
 from tide_lab.display.markup import Html, render
+from tide_lab.judging.graders import Grade, Grader
 from tide_lab.records.base import canonical
 from tide_lab.records.label import OVERALL, Standard
-from tide_lab.records.run import Key
+from tide_lab.records.run import Run
+from tide_lab.records.run_folder import Key
 from tide_lab.records.thumb import Thumb
 from tide_lab.records.trace import ToolCall, Trace, Turn
 
@@ -61,7 +59,7 @@ def trace_view(
         score=grade.score,
         note="" if said_already and not trace.fault else grade.note,
         noted_by="No answer" if trace.fault else by[0].upper() + by[1:],
-        graded_by=grader.name.partition(":")[0],
+        graded_by=grader.kind,
         failures=failures,
         thumb=thumb,
         standard=labels.get(OVERALL),
@@ -78,14 +76,14 @@ def blind_view(trace: Trace) -> Html:
 class Side:
     """One trace of a run, with its grade."""
 
-    run: StoredRun
+    run: Run
     key: Key
     grader: Grader
     grade: Grade
     heading: str
 
     @classmethod
-    def of(cls, run: StoredRun, key: Key, grader: Grader) -> "Side":
+    def of(cls, run: Run, key: Key, grader: Grader) -> "Side":
         heading = f"{key[0]}, repeat {key[1]}" if key[1] else key[0]
         return cls(run, key, grader, grader.grade(run.rows[key]), heading)
 
@@ -94,6 +92,9 @@ class Side:
         return self.run.trace(*self.key)
 
     def view(self, against: Trace | None = None, labels: Mapping[str, Standard] | None = None) -> Html:
+        from tide_lab.labelling.labels import standards
+        from tide_lab.labelling.thumbs import thumb_store
+
         if labels is None:
             labels = standards(self.run.workspace.labels).get(self.run.rows[self.key].hash)
         checker = Checker(self.run.suite)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from typing import Any
 
-from tide_lab.exchange.messages import Result, Said, read_message, stop_reason, usage
+from tide_lab.exchange.messages import ChatMessage, Result, read_message, stop_reason, usage
 from tide_lab.exchange.source import BadRecord
 from tide_lab.exchange.values import first, moment, number
 from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
@@ -39,7 +39,11 @@ def conversation(messages: Any, skipped: Counter[str], model: str = "") -> Trace
 
 
 def _add_reply(
-    turn: Turn, said: Said, message: dict[str, Any], model: str, waiting: defaultdict[str, deque[ToolCall]]
+    turn: Turn,
+    said: ChatMessage,
+    message: dict[str, Any],
+    model: str,
+    waiting: defaultdict[str, deque[ToolCall]],
 ) -> None:
     raw = first(message, "raw_data")  # the provider's own reply, as tau2 keeps it
     thoughts = said.thoughts or [first(block, "thinking") for block in first(raw, "thinking_blocks") or []]

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
-from tide_lab.exchange.messages import Said, is_message, read_message
+from tide_lab.exchange.messages import ChatMessage, is_message, read_message
 from tide_lab.exchange.source import BadRecord
 from tide_lab.exchange.values import at, first, parsed, unquoted
 
@@ -20,7 +20,7 @@ _CALLS = ("function_call", "functionCall", "toolUse")
 _RESULTS = ("function_response", "functionResponse", "toolResult")
 
 
-def said_in(payload: Any, role: str, skipped: Counter[str]) -> list[Said]:
+def said_in(payload: Any, role: str, skipped: Counter[str]) -> list[ChatMessage]:
     """The messages in a request, a reply or a framework's state. `role` is for those that name none."""
     found = []
     for message in _messages(unquoted(payload), role):

@@ -11,8 +11,8 @@ from tide_lab.errors import suggest
 from tide_lab.exchange import limits
 from tide_lab.exchange.readers import answers, atif, chat, harbor, inspect_log, langfuse, mapped, otel, tau
 from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
+from tide_lab.masking.masker import Masker, mask_text
 from tide_lab.records.base import digest
-from tide_lab.records.masking.masker import Masker, mask_text
 from tide_lab.records.trace import ModelCall, ToolCall, Trace
 from tide_lab.suites.config import SuiteConfig
 from tide_lab.suites.suite import Suite

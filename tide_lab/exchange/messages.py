@@ -42,7 +42,7 @@ class Result:
 
 
 @dataclass
-class Said:
+class ChatMessage:
     role: str
     texts: list[str] = field(default_factory=list)
     thoughts: list[str] = field(default_factory=list)
@@ -58,14 +58,14 @@ def is_message(value: Any) -> bool:
     return isinstance(value, dict) and (isinstance(value.get("role"), str) or value.get("type") in _ITEMS)
 
 
-def read_message(message: Any, skipped: Counter[str]) -> Said:
+def read_message(message: Any, skipped: Counter[str]) -> ChatMessage:
     if not is_message(message):
         raise BadRecord("a message has no 'role'; give each message a 'role' and a 'content'")
     role = str(message.get("role") or "")
     role = role if role.isascii() and role.isalpha() and role.islower() else plain_name(role)
     if not role and message.get("type") not in _ITEMS:
         raise BadRecord("a message has an empty 'role'; write user, assistant, system or tool")
-    said = Said(_ROLES.get(role, role) or ("tool" if "output" in message else "assistant"))
+    said = ChatMessage(_ROLES.get(role, role) or ("tool" if "output" in message else "assistant"))
     if said.role == "tool":
         for result in message.get("tool_messages") or [message]:
             said.results.append(_result(result, skipped))
@@ -87,14 +87,14 @@ def text_of(content: Any, skipped: Counter[str]) -> str:
     return read_message({"role": "system", "content": content}, skipped).text
 
 
-def history_of(sent: list[Said]) -> list[Message]:
+def history_of(sent: list[ChatMessage]) -> list[Message]:
     """What was said before the user's last message."""
     talk = [said for said in sent if said.role in ("user", "assistant") and said.text]
     asked = max((index for index, said in enumerate(talk) if said.role == "user"), default=0)
     return [Message(role="user" if s.role == "user" else "assistant", content=s.text) for s in talk[:asked]]
 
 
-def _read_block(block: Any, said: Said, skipped: Counter[str]) -> None:
+def _read_block(block: Any, said: ChatMessage, skipped: Counter[str]) -> None:
     if not isinstance(block, dict):
         said.texts += [] if block is None else [str(block)]
         return

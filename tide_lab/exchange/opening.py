@@ -11,7 +11,7 @@ from typing import IO, Any, TextIO
 
 from tide_lab.errors import TideError
 from tide_lab.exchange import limits
-from tide_lab.suites.text import encoding_of, not_text
+from tide_lab.text import encoding_of, not_text
 
 if sys.version_info >= (3, 14):
     import zipfile

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from tide_lab.exchange.shelf import grouped
+from tide_lab.exchange.grouping import grouped
 from tide_lab.exchange.source import Draft
 from tide_lab.records.base import digest
 from tide_lab.records.trace import Turn

@@ -17,7 +17,7 @@ from tide_lab.exchange import limits
 from tide_lab.exchange.json_stream import DECODER, WINDOW, BadJson, JsonStream, problem_of
 from tide_lab.exchange.opening import first_bytes, is_packed, open_archive, text_opener
 from tide_lab.exchange.tables import read_table, streaming
-from tide_lab.records.masking.learning import Knowledge
+from tide_lab.masking.learning import Knowledge
 from tide_lab.records.trace import Trace
 from tide_lab.suites.config import SuiteConfig
 

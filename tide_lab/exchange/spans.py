@@ -24,7 +24,7 @@ Attributes = dict[str, Any]
 
 
 @dataclass
-class Laid:
+class ExportedSpan:
     """A span that is ready to be written or sent. Times are in nanoseconds, and ids in hex."""
 
     trace_id: str
@@ -38,7 +38,7 @@ class Laid:
     why: str | None
 
 
-def lay_out(trace: Trace, run: str, whole: bool = False) -> Iterator[Laid]:
+def lay_out(trace: Trace, run: str, whole: bool = False) -> Iterator[ExportedSpan]:
     """Each turn is a root span, and the turns of a trace share a session id.
 
     `whole` is for a file: all content goes, with what is needed to read the trace back as it was.
@@ -50,11 +50,11 @@ def lay_out(trace: Trace, run: str, whole: bool = False) -> Iterator[Laid]:
 
     def laid(
         name: str, step: int | None, start: int, end: int, parts: list[Attributes], why: str | None
-    ) -> Laid:
+    ) -> ExportedSpan:
         measures, content, extra = parts
         place = {own.KEY: key, own.TURN: number if trace.turns else -1, own.STEP: step, **extra}
         attributes = {**shared, **measures, **(content if told else {}), **(place if whole else {})}
-        return Laid(
+        return ExportedSpan(
             trace_id=digest([key, number]) + digest([number, key]),
             id=digest([key, number, step]),
             parent="" if step is None else digest([key, number, None]),

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from tide_lab.judging.judge import Judge, Unreadable
-from tide_lab.judging.pile import Cases, Tally
+from tide_lab.judging.queue import Cases, Tally
 from tide_lab.models.failures import FailedAttempt, ModelError
 from tide_lab.models.interface import Reply, Request
 from tide_lab.progress import progress

@@ -11,22 +11,22 @@ from typing import Any
 from tide_lab.errors import TideError, TideWarning
 from tide_lab.judging.batched import ask_by_batch, takes_batches
 from tide_lab.judging.judge import Judge, Unreadable
-from tide_lab.judging.pile import Cases, Tally, stored_trace
+from tide_lab.judging.queue import Cases, Tally, stored_trace
 from tide_lab.models.failures import ModelError
 from tide_lab.models.threads import spawn
 from tide_lab.progress import progress
 from tide_lab.records import files
 from tide_lab.records.base import digest
-from tide_lab.records.run import RunFolder
+from tide_lab.records.run_folder import RunFolder
 from tide_lab.records.trace import Trace
 from tide_lab.records.verdict import Judging, Verdict, VerdictStore
-from tide_lab.suites.cluster import Cluster, Site, at_once, spread
+from tide_lab.running.cluster.client import Cluster, WorkerContext, at_once, spread
 
 _OUTAGES_IN_A_ROW = 5
 
 
 @dataclass(frozen=True)
-class Manner:
+class JudgingOptions:
     """How the asking is done. None of it is part of a judge's identity."""
 
     concurrency: int | None = None
@@ -39,7 +39,7 @@ class Manner:
             raise TideError(f"the asking is {self.asking}; give 0 for the first, or 1 for a second")
 
 
-def judge_runs(judge: Judge, runs: list[RunFolder], store: VerdictStore, manner: Manner) -> Tally:
+def judge_runs(judge: Judge, runs: list[RunFolder], store: VerdictStore, manner: JudgingOptions) -> Tally:
     with ExitStack() as locks:  # a second process would pay for the same verdicts
         for name, run in sorted({run.name: run for run in runs}.items()):
             lock = run.path / f"judging-{judge.identity.fingerprint}.lock"
@@ -47,7 +47,7 @@ def judge_runs(judge: Judge, runs: list[RunFolder], store: VerdictStore, manner:
         return _judge_runs(judge, runs, store, manner)
 
 
-def _judge_runs(judge: Judge, runs: list[RunFolder], store: VerdictStore, manner: Manner) -> Tally:
+def _judge_runs(judge: Judge, runs: list[RunFolder], store: VerdictStore, manner: JudgingOptions) -> Tally:
     fingerprint = judge.identity.fingerprint
     cases: Cases = {}
     hashes: dict[str, set[str]] = {run.name: set() for run in runs}
@@ -67,7 +67,7 @@ def _judge_runs(judge: Judge, runs: list[RunFolder], store: VerdictStore, manner
                 _appoint(run, judge)
 
 
-def ask_all(judges: list[Judge], cases: Cases, store: VerdictStore, manner: Manner) -> Tally:
+def ask_all(judges: list[Judge], cases: Cases, store: VerdictStore, manner: JudgingOptions) -> Tally:
     """Asks each judge about each case that it has not seen. The judges share one meter."""
     judges[0].limits.at_once(manner.concurrency)  # refused before anything is written
     if manner.batch and not any(map(takes_batches, judges)):
@@ -144,7 +144,7 @@ def _ask_now(
             advance(len(done), first.meter.budget.spent)
 
 
-def _ask_there(site: Site, recipe: dict[str, Any], question: tuple[str, str, int]) -> Verdict:
+def _ask_there(site: WorkerContext, recipe: dict[str, Any], question: tuple[str, str, int]) -> Verdict:
     key = digest(recipe)
     judge: Judge = site.kept.get(key) or site.kept.setdefault(
         key, Judge(site.suite, meter=site.meter, **recipe)

@@ -21,8 +21,8 @@ from tide_lab.suites.config import JudgeConfig, Member, SuiteConfig
 from tide_lab.suites.metering import meter_for
 from tide_lab.suites.scaffold import STARTER
 from tide_lab.suites.suite import Suite
-from tide_lab.suites.text import read_text
 from tide_lab.suites.workspace import Workspace
+from tide_lab.text import read_text
 
 _FRAME = Path(__file__).with_name("frame.md")
 _FENCED = re.compile(r"\A```(?:json)?(.*)```\Z", re.DOTALL)

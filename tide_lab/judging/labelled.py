@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tide_lab.records import files
 from tide_lab.records.label import FAIR_TO_A_JUDGE, OVERALL, LabelSet, Method, Standard
-from tide_lab.records.run import RunFolder
+from tide_lab.records.run_folder import RunFolder
 from tide_lab.records.standing import SPLITS, Split, split_of
 from tide_lab.records.trace import Trace
 from tide_lab.records.verdict import Judging

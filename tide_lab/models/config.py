@@ -23,7 +23,7 @@ class ModelConfig(Section):
     options: dict[str, Any] = {}  # added to every request, such as thinking = { type = "adaptive" }
 
 
-class Patience(Section):
+class RetryPolicy(Section):
     call_seconds: float = Field(600, gt=0)  # for one attempt at a model call
     attempts: int = Field(5, ge=1)  # for a call that meets server errors or broken connections
     rate_limit_seconds: float = Field(120, ge=0)  # with every call refused, before that counts as an outage

@@ -8,7 +8,7 @@ from typing import Any
 
 from tide_lab.models import prices
 from tide_lab.models.budget import Budget
-from tide_lab.models.config import ModelConfig, Patience, Price
+from tide_lab.models.config import ModelConfig, Price, RetryPolicy
 from tide_lab.models.failures import FailedAttempt, ModelError
 from tide_lab.models.interface import Reply
 from tide_lab.models.listener import listener
@@ -23,11 +23,11 @@ class Meter:
     def __init__(
         self,
         budget: Budget | None = None,
-        patience: Patience | None = None,
+        patience: RetryPolicy | None = None,
         models: dict[str, ModelConfig] | None = None,
     ) -> None:
         self.budget = budget or Budget(None)
-        self.patience = patience or Patience()
+        self.patience = patience or RetryPolicy()
         self.spare_price: Price | None = None  # for a model that has no other
         self._models = models or {}
         self._last_success = 0.0

@@ -1,13 +1,17 @@
 """The weekly and monthly work. Each is due by the days since it was last done, so a missed night is caught up."""
 
-from tide_lab.analysis.summary import counted
-from tide_lab.lab import Lab
+from typing import TYPE_CHECKING
+
+from tide_lab.nightly.records import Night
 from tide_lab.nightly.steps import Steps
-from tide_lab.records.night import Night
 from tide_lab.suites.suite import Suite
+from tide_lab.wording import counted
+
+if TYPE_CHECKING:
+    from tide_lab.lab import Lab
 
 
-def run_live(lab: Lab, suite: Suite, night: Night, earlier: list[Night], steps: Steps) -> None:
+def run_live(lab: "Lab", suite: Suite, night: Night, earlier: list[Night], steps: Steps) -> None:
     """Tonight's replay and a live run share their code, so what differs between them is the data."""
     if suite.config.scenarios is None or not _due(
         suite.config.nightly.live_every_days, night, earlier, "live"
@@ -25,7 +29,7 @@ def run_live(lab: Lab, suite: Suite, night: Night, earlier: list[Night], steps: 
     night.notes.append(f"The suite was also run live. {moved}. {comparison.sentence}")
 
 
-def queue_real_traces(lab: Lab, suite: Suite, night: Night, earlier: list[Night]) -> None:
+def queue_real_traces(lab: "Lab", suite: Suite, night: Night, earlier: list[Night]) -> None:
     config = suite.config.nightly
     if config.review_run not in lab.runs or not _due(config.review_every_days, night, earlier, "queued"):
         return

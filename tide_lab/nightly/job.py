@@ -6,23 +6,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tide_lab.analysis.gate import Gate
-from tide_lab.analysis.summary import counted, dollars
 from tide_lab.errors import TideError
-from tide_lab.lab import Lab
 from tide_lab.nightly.chores import queue_real_traces, run_live
+from tide_lab.nightly.gate import Gate
+from tide_lab.nightly.records import Night, NightStore
 from tide_lab.nightly.steps import NoScore, Steps, ledgers
 from tide_lab.records import files
 from tide_lab.records.base import digest, with_zone
-from tide_lab.records.night import Night, NightStore
 from tide_lab.records.spend import total_spent
 from tide_lab.suites.suite import Suite
+from tide_lab.wording import counted, dollars
+
+if TYPE_CHECKING:
+    from tide_lab.lab import Lab
 
 _SAME_NIGHT = timedelta(hours=18)
 
 
-def nightly(lab: Lab, suite: str | None = None, *, now: datetime | None = None) -> tuple[Night, Path]:
+def nightly(lab: "Lab", suite: str | None = None, *, now: datetime | None = None) -> tuple[Night, Path]:
     """The night's record, and the path of its report. Beside the report is a summary in Markdown."""
     opened = lab.nightly_suite(suite)
     gate, store = Gate(opened), NightStore(lab.path / "runs", opened.name)
@@ -62,7 +65,7 @@ def markdown(night: Night) -> str:
     return "\n".join([f"**{night.suite}, {night.name}: {night.outcome}**", "", *lines, ""])
 
 
-def _begin(lab: Lab, suite: Suite, nights: list[Night], now: datetime) -> tuple[Night, list[Night]]:
+def _begin(lab: "Lab", suite: Suite, nights: list[Night], now: datetime) -> tuple[Night, list[Night]]:
     """A night that was cut short or has no score is taken up again, unless the code has changed or it has passed."""
     baseline = str(suite.config.nightly.baseline)
     if lab.runs[baseline].missing:
@@ -97,7 +100,7 @@ def _pin(suite: Suite) -> str:
 
 
 def _replay_and_gate(
-    lab: Lab, suite: Suite, night: Night, earlier: list[Night], steps: Steps, gate: Gate
+    lab: "Lab", suite: Suite, night: Night, earlier: list[Night], steps: Steps, gate: Gate
 ) -> None:
     config, promoted = suite.config.nightly, lab.promoted(suite.name)
     main = steps.name("baseline", _pin(suite))

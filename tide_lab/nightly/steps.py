@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tide_lab.display.shown import Run
-from tide_lab.lab import Lab
+from tide_lab.nightly.records import Night
 from tide_lab.records.base import digest
-from tide_lab.records.night import Night
+from tide_lab.records.run import Run
 from tide_lab.records.spend import total_spent
 from tide_lab.suites.suite import Suite
+
+if TYPE_CHECKING:
+    from tide_lab.lab import Lab
 
 
 class NoScore(Exception):
@@ -23,7 +25,7 @@ def ledgers(root: Path) -> dict[str, Path]:
 
 
 class Steps:
-    def __init__(self, lab: Lab, suite: Suite, night: Night) -> None:
+    def __init__(self, lab: "Lab", suite: Suite, night: Night) -> None:
         self._lab, self._suite, self._night = lab, suite, night
         self._config = suite.config.nightly
 

@@ -1,105 +1,244 @@
-"""A run: what produced it, and the folder that holds it."""
+"""A run as users hold it: its traces, and their grades."""
 
-import re
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
-from pathlib import Path
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, Field
-
-from tide_lab.errors import TideError
+from tide_lab.errors import TideError, suggest
 from tide_lab.records import files
-from tide_lab.records.base import Record, utc_now
-from tide_lab.records.faults import Fault
+from tide_lab.records.rows import Row, read_rows
+from tide_lab.records.run_folder import Key, RunInfo
 from tide_lab.records.spend import total_spent
 from tide_lab.records.trace import Trace
 
-Key = tuple[str, int]  # scenario, repeat
-_NAME = re.compile(r"\w[\w.+-]{0,99}")
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tide_lab.checking.checker import Checker
+    from tide_lab.judging.graders import Grade, Grader
+    from tide_lab.judging.summary import Summary
+    from tide_lab.suites.suite import Suite
+    from tide_lab.suites.workspace import Workspace
+
+STAND_IN = "The answers came from an offline stand-in, not a model."
+_COLUMNS = (
+    "question",
+    "answer",
+    "replay",
+    "turns",
+    "tool_calls",
+    "input_tokens",
+    "output_tokens",
+    "cost_usd",
+)
 
 
-class Selection(BaseModel):
-    """How a run's scenarios were picked."""
+class Run:
+    """Reads from disk as it is asked, so it sees a resume or a judging that came after it was opened."""
 
-    only: list[str] = []  # as given; none means all
-    by_id: bool = False
-    failed_in: list[str] = []  # runs whose failures were picked
+    def __init__(self, workspace: "Workspace", name: str) -> None:
+        """`NAME@2` is repeat 2 of the run NAME, alone."""
+        stored_name, at, repeat = name.partition("@")
+        if at and not repeat.isdecimal():
+            raise TideError(f"'{name}' is not a run; write NAME, or NAME@0 for one repeat of it")
+        self.workspace = workspace
+        self.name = name
+        self.folder = workspace.existing_run(stored_name)
+        self.only_repeat = int(repeat) if at else None
+        self._rows: dict[Key, Row] = {}
+        self._rows_of: tuple[int, int] | None = None
+        if at and not self.rows and not self.planned:
+            raise TideError(f"the run '{stored_name}' has no repeat {repeat}; repeats are numbered from 0")
 
+    @property
+    def info(self) -> RunInfo:
+        return self.folder.read()
 
-class RunInfo(Record):
-    name: str
-    kind: Literal["live", "replay", "import", "production"]
-    created: datetime = Field(default_factory=utc_now)
-    suite: str | None = None
-    source: str | None = None  # the run that was replayed, or the format that was imported
-    model: str | None = None  # as named for the run; None leaves the agent its own
-    price: tuple[float, float] | None = None  # given with the model
-    settings: dict[str, Any] = {}
-    chosen: list[str] = []  # the settings that were given for this run, not left to the suite
-    setting_layers: dict[str, str] = {}
-    seed: int = 0
-    selection: Selection = Field(default_factory=Selection)
-    commit: str | None = None  # ends in "+changes" where the tree was not clean
-    suite_version: str | None = None
-    layers: dict[str, str] = {}  # a fingerprint of each layer, from what really ran
-    max_cost: float | None = None
-    stopped: Fault | None = None  # why it last stopped short
-    notes: list[str] = []
-    plan: dict[str, list[int]] | None = None  # the repeats of each scenario; None where nothing is run
+    @property
+    def suite(self) -> "Suite | None":
+        """As it is today. A run still opens where its suite is gone."""
+        name = self.info.suite
+        return self.workspace.suite(name) if name and name in self.workspace.suite_names() else None
 
     @property
     def planned(self) -> list[Key]:
-        """Every scenario once, then every scenario again."""
-        keys = [(scenario, repeat) for scenario, repeats in (self.plan or {}).items() for repeat in repeats]
-        return sorted(keys, key=lambda key: key[1])
+        return [key for key in self.info.planned if self.only_repeat in (None, key[1])]
 
+    @property
+    def rows(self) -> dict[Key, Row]:
+        """In the order of the plan, or of the imported file."""
+        path = self.folder.traces_file
+        state = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
+        if state != self._rows_of:
+            place = {name: index for index, name in enumerate(self.info.plan or {})}
+            rows = [row for row in read_rows(path) if self.only_repeat in (None, row.repeat)]
+            rows.sort(key=lambda row: (place.setdefault(row.scenario, len(place)), row.repeat))
+            self._rows, self._rows_of = {(row.scenario, row.repeat): row for row in rows}, state
+        return self._rows
 
-class RunFolder:
-    def __init__(self, runs: Path, name: str) -> None:
-        if not _NAME.fullmatch(name):
-            raise TideError(f"'{name}' cannot name a run; use up to 100 letters, digits, dots and dashes")
-        self.name = name
-        self.path = runs / name
-        self.info_file = self.path / "run.json"
-        self.traces_file = self.path / "traces.jsonl"
-        self.unfinished_file = self.path / "unfinished.jsonl"  # attempts that an outage or the cap cut short
-        self.spend_file = self.path / "spend.jsonl"
-        self.judgings_file = self.path / "judgings.jsonl"
+    @property
+    def missing(self) -> list[Key]:
+        rows = self.rows
+        return [key for key in self.planned if key not in rows]
 
-    def exists(self) -> bool:
-        return self.info_file.is_file()
+    @property
+    def status(self) -> str:
+        """Of running, not of grading."""
+        return "incomplete" if self.missing else "complete"
 
-    def read(self) -> RunInfo:
-        return files.read(RunInfo, self.info_file)
+    @property
+    def cost_usd(self) -> float | None:
+        """All that was spent, on unfinished attempts too. None for traces that came without their cost."""
+        if self.info.plan is not None and self.only_repeat is None:
+            return total_spent(self.folder.spend_file)
+        costs = [row.cost_usd for row in self.rows.values() if row.cost_usd is not None]
+        return sum(costs) if costs else None
 
-    def write(self, info: RunInfo) -> None:
-        files.write(self.info_file, info)
+    @property
+    def models(self) -> list[str]:
+        return sorted({model for row in self.rows.values() for model in row.models})
+
+    @property
+    def stand_in(self) -> bool:
+        return any(row.stand_in for row in self.rows.values())
+
+    @property
+    def notes(self) -> list[str]:
+        """What must be said wherever the run is shown."""
+        return [*([STAND_IN] if self.stand_in else []), *self.info.notes]
 
     def traces(self) -> Iterator[Trace]:
-        return files.read_lines(Trace, self.traces_file)
+        return (files.read_line(Trace, self.folder.traces_file, row.offset) for row in self.rows.values())
 
-    def claim(self) -> None:
-        """A name can be used again only if its run finished nothing and spent nothing."""
-        if self.exists():
-            self.read()  # a newer format may keep its traces elsewhere
-        if next(self.traces(), None) or total_spent(self.spend_file):
-            raise TideError(
-                f"there is already a run named '{self.name}' in {self.path.parent}; pick another name"
-            )
+    def trace(self, scenario: str | int, repeat: int | None = None) -> Trace:
+        rows = self.rows
+        key = (str(scenario), (self.only_repeat or 0) if repeat is None else repeat)
+        if key not in rows:
+            names = list(dict.fromkeys(name for name, _ in rows))
+            cure = f"it has no repeat {key[1]}" if key[0] in names else suggest(key[0], names)
+            raise TideError(f"the run '{self.name}' has no trace of '{scenario}'; {cure}")
+        trace = files.read_line(Trace, self.folder.traces_file, rows[key].offset)
+        trace._run = self
+        return trace
 
-    def _discard_if_empty(self) -> None:
-        """Leaves no trace of a run that was refused before it began."""
-        if self.path.is_dir() and all(path.suffix == ".lock" for path in self.path.iterdir()):
-            shutil.rmtree(self.path, ignore_errors=True)
+    def figures(self, checker: "Checker") -> "pd.DataFrame":
+        import pandas as pd
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        held = files.held(self.path / "run.lock", f"another process is writing the run '{self.name}'")
+        rows = (
+            {"scenario": trace.scenario, "repeat": trace.repeat, **asdict(figure)}
+            for trace in self.traces()
+            for figure in checker.figures(trace)
+        )
+        return pd.DataFrame(
+            rows, columns=["scenario", "repeat", "text", "value", "grounded", "derivation", "turn"]
+        )
+
+    def grader(self, name: str | None = None) -> "Grader":
+        """The grader that `name` picks, as `--grader` takes it. By default: imported rewards, else the suite's."""
+        from tide_lab.judging.graders import grader_of
+
+        return grader_of(self, name)
+
+    def grades(self, grader: "Grader") -> "dict[Key, Grade]":
+        return {key: grader.grade(row) for key, row in self.rows.items()}
+
+    def summary(self, grader: str | None = None) -> "Summary":
+        from tide_lab.judging.summary import summarise
+
+        chosen = self.grader(grader)
+        return summarise(self, chosen, self.grades(chosen))
+
+    def failed(self) -> set[str]:
+        """The scenarios that fell short in any repeat."""
+        if (summary := self.summary()).pass_rate is None:
+            raise TideError(f"the failures of '{self.name}' are not known. {summary.finding}")
+        grades = self.grades(self.grader())
+        return {name for (name, _), grade in grades.items() if grade.score and grade.score.high < 1}
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """A row a trace, under the run's default grader."""
+        return self.table_by(None)
+
+    def table_by(self, grader: str | None) -> "pd.DataFrame":
+        import pandas as pd
+
+        chosen, rows = self.grader(grader), self.rows.values()
+        grades = list(self.grades(chosen).values())
+        scores = pd.array([grade.score and grade.score.point for grade in grades], dtype="Float64")
+        table = pd.DataFrame(
+            {
+                "scenario": [row.scenario for row in rows],
+                "repeat": [row.repeat for row in rows],
+                "passed": scores == 1,
+                "score": scores,
+                "critique": [grade.note for grade in grades],
+                **{
+                    column: [getattr(row, column) for row in rows]
+                    for column in (*_COLUMNS, "seconds", "hash")
+                },
+                "fault": [row.fault and row.fault.kind for row in rows],
+                "grader": str(chosen),
+                **{
+                    f"score_{end}": pd.array(
+                        [g.score and getattr(g.score, end) for g in grades], dtype="Float64"
+                    )
+                    for end in ("low", "high")
+                },
+            }
+        )
+        return with_dimensions(table, [row.dimensions for row in rows])
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        from tide_lab.display.page import run_headline
+
+        return run_headline(self.summary())._repr_html_()
+
+
+class Runs(Mapping[str, Run]):
+    """A workspace's runs, by name."""
+
+    def __init__(self, workspace: "Workspace") -> None:
+        self._workspace = workspace
+
+    def __getitem__(self, name: str) -> Run:
         try:
-            with held:
-                yield
-        finally:
-            self._discard_if_empty()
+            return Run(self._workspace, name)
+        except TideError as error:
+            raise NoSuchRun(str(error)) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._workspace.run_names())
+
+    def __len__(self) -> int:
+        return len(self._workspace.run_names())
+
+    def free_name(self, stem: str) -> str:
+        """`stem`, or `stem-2` and so on where that is taken."""
+        return self._workspace.free_run_name(stem)
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        columns = ["name", "kind", "suite", "status", "traces", "cost_usd", "finding", "stand_in"]
+        return pd.DataFrame([run.summary().as_json() for run in self.values()], columns=columns)
+
+    def __repr__(self) -> str:
+        return f"Runs({', '.join(self)})"
+
+
+class NoSuchRun(TideError, KeyError):
+    __str__ = TideError.__str__
+
+
+def with_dimensions(table: "pd.DataFrame", dimensions: list[dict[str, str]]) -> "pd.DataFrame":
+    """Adds a column for each dimension. One whose name is taken gets a suffix."""
+    import pandas as pd
+
+    return table.join(
+        pd.DataFrame(dimensions).rename(columns=lambda name: f"{name}_dimension" if name in table else name)
+    )

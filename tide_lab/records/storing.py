@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 
 from tide_lab.records import files
-from tide_lab.records.run import RunFolder, RunInfo
+from tide_lab.records.run_folder import RunFolder, RunInfo
 from tide_lab.records.trace import Trace
 
 

@@ -2,12 +2,18 @@
 
 import json
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from tide_lab.errors import TideError
 from tide_lab.records.base import Record, digest
 from tide_lab.records.faults import Fault
+
+if TYPE_CHECKING:
+    from tide_lab.display.markup import Html
+    from tide_lab.display.trace_view import Side
+    from tide_lab.records.run import Run
 
 Match = Literal["exact", "approximate", "off-script"]
 
@@ -123,6 +129,13 @@ class Message(BaseModel):
 
 
 class Trace(Record):
+    """One scenario answered once: the conversation, with each turn's model calls and tool calls."""
+
+    # The run that it was read from. A slot is left out of equality, copies and pickles.
+    __slots__ = ("_run",)
+    if TYPE_CHECKING:
+        _run: "Run"
+
     scenario: str
     repeat: int = 0
     dimensions: dict[str, str] = {}
@@ -212,6 +225,22 @@ class Trace(Record):
     @property
     def hash(self) -> str:
         return digest(self.content)
+
+    def beside(self, other: "Trace") -> "Html":
+        """This trace and `other`, side by side, with the differences marked. Both come from `run.trace`."""
+        from tide_lab.display.trace_view import beside
+
+        return beside(self._side(), other._side())
+
+    def _repr_html_(self) -> str | None:
+        return self._side().view()._repr_html_() if hasattr(self, "_run") else None
+
+    def _side(self) -> "Side":
+        from tide_lab.display.trace_view import Side
+
+        if not hasattr(self, "_run"):
+            raise TideError("only a trace from run.trace(…) can be shown beside another")
+        return Side.of(self._run, (self.scenario, self.repeat), self._run.grader())
 
 
 def _filled(**fields: Any) -> dict[str, Any]:

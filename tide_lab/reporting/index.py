@@ -10,13 +10,13 @@ from bs4 import BeautifulSoup
 from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
 
-from tide_lab.analysis.summary import counted
-from tide_lab.display import look, page
+from tide_lab.display import page, theme
 from tide_lab.display.markup import Html, render
-from tide_lab.display.trend import Point, trend
 from tide_lab.records import files
 from tide_lab.records.base import utc_now
 from tide_lab.reporting.exporting import outputs_of, to_html
+from tide_lab.reporting.trend import Point, trend
+from tide_lab.wording import counted
 
 _HEAD_LINES, _NEWEST, _MOST_LINES = 12, 20, 4
 
@@ -65,7 +65,7 @@ def write_index(root: Path) -> Path:
             outputs=[
                 nbformat.v4.new_output(
                     "display_data",
-                    {"text/html": piece._repr_html_()} if isinstance(piece, Html) else {look.MIME: piece},
+                    {"text/html": piece._repr_html_()} if isinstance(piece, Html) else {theme.MIME: piece},
                 )
                 for piece in _pieces(root.name, found)
             ]
@@ -93,7 +93,7 @@ def _pieces(workspace: str, found: list[tuple[str, Entry]]) -> list[Any]:
     lead = f"{counted(len(found), 'report')}, newest first. Each is one file, and opens with no network."
     pieces: list[Any] = [page.headline(lead, eyebrow=f"Tide Lab · {workspace}", title="Reports")]
     pieces += [trend(name, list(points.values())) for (name, _), points in longest if len(points) > 1]
-    pieces.append(render("reports.html", reports=found[:_NEWEST]))
+    pieces.append(render("reporting/index.html", reports=found[:_NEWEST]))
     if older := found[_NEWEST:]:
-        pieces.append(page.fold(f"{len(older):,} older", render("reports.html", reports=older)))
+        pieces.append(page.fold(f"{len(older):,} older", render("reporting/index.html", reports=older)))
     return pieces

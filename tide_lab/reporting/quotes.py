@@ -12,8 +12,8 @@ from tide_lab.errors import TideError
 from tide_lab.exchange.tables import read_table
 from tide_lab.records import files
 from tide_lab.records.trace import Trace
-from tide_lab.suites.text import read_text
 from tide_lab.suites.workspace import Workspace
+from tide_lab.text import read_text
 
 Words = tuple[str, ...]
 RUN = 4  # words in a row that make a quotation; a shorter text must be there whole

@@ -12,8 +12,8 @@ from typing import Any
 import nbformat
 from bs4 import BeautifulSoup, NavigableString, Tag
 
-from tide_lab.checking.money import read_money
-from tide_lab.display import look, page
+from tide_lab.checking.money.amounts import read_money
+from tide_lab.display import page, theme
 from tide_lab.reporting.exporting import CHART_TYPES, outputs_of
 from tide_lab.reporting.quotes import quoting
 
@@ -148,7 +148,7 @@ def _chart(part: Any, clean: Clean, key: str = "") -> Any:
     if isinstance(part, list):
         if key in ("title", "subtitle", "text"):  # one text, in lines
             whole = " ".join(map(str, part))
-            return part if clean(whole) == whole else look.heading(clean(whole)).get("text", "")
+            return part if clean(whole) == whole else theme.heading(clean(whole)).get("text", "")
         return [_chart(item, clean, key) for item in part]
     if isinstance(part, str):
         return clean(part) if key in _WORDED else part

@@ -9,16 +9,16 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+from tide_lab.masking.masker import mask_trace
 from tide_lab.models.listener import listener
 from tide_lab.models.threads import AgentLoop, agent_loop
 from tide_lab.records.base import digest
 from tide_lab.records.faults import Fault
 from tide_lab.records.files import NO_ROOM
-from tide_lab.records.masking.masker import mask_trace
 from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
 from tide_lab.running.recorder import Recorder
 from tide_lab.running.recording import Recording
-from tide_lab.running.rig import Rig
+from tide_lab.running.run_context import RunContext
 from tide_lab.running.tools import marked_names
 from tide_lab.suites.code import is_users
 
@@ -30,13 +30,13 @@ class Halted(BaseException):
 
 
 class Attempt(Recorder):
-    def __init__(self, rig: Rig, script: Trace, recording: Recording | None = None) -> None:
+    def __init__(self, run_context: RunContext, script: Trace, recording: Recording | None = None) -> None:
         super().__init__(script)
-        self.rig = rig
+        self.run_context = run_context
         self.recording = recording
-        self.meter = rig.meter
-        self.seed = int(digest([rig.info.seed, script.repeat])[:8], 16)
-        self.settings = rig.info.settings | script.settings
+        self.meter = run_context.meter
+        self.seed = int(digest([run_context.info.seed, script.repeat])[:8], 16)
+        self.settings = run_context.info.settings | script.settings
         self.crash: BaseException | None = None
         self._calls_under_way = 0
         self._excused_seconds = 0.0
@@ -68,7 +68,7 @@ class Attempt(Recorder):
 
     def check_clock(self) -> None:
         """A call under way may yet prove to be an outage, so the clock is read only between calls."""
-        limit = self.rig.limits.turn_seconds
+        limit = self.run_context.limits.turn_seconds
         with self._lock:
             own_seconds = time.monotonic() - self._began - self._excused_seconds
             if self._loop:  # async agents share it, so time for which any of them blocks it is no one's own
@@ -98,7 +98,7 @@ class Attempt(Recorder):
             if turn.recorded_answer == turn.answer or turn is trace.turns[-1]:
                 turn.recorded_answer = None
         earlier = self.recording.trace.seals if self.recording else None
-        return mask_trace(trace, self.rig.suite.config.masking, self.rig.key, earlier)
+        return mask_trace(trace, self.run_context.suite.config.masking, self.run_context.key, earlier)
 
     def model_call_begins(self, call: ModelCall, body: dict[str, Any]) -> None:
         with self._lock:
@@ -142,10 +142,12 @@ class Attempt(Recorder):
 
     def _admit_step(self) -> None:
         self.check_clock()
-        if len(self.turn.steps) >= (limit := self.rig.limits.turn_steps):
+        if len(self.turn.steps) >= (limit := self.run_context.limits.turn_steps):
             self.stop(Fault(kind="loop", detail=f"no answer within {limit} model and tool calls"))
         own_calls = (call for call in self.turn.model_calls if call.role == "agent" and call.seconds)
-        if (most := self.rig.limits.turn_cost) and sum(call.cost_usd or 0 for call in own_calls) > most:
+        if (most := self.run_context.limits.turn_cost) and sum(
+            call.cost_usd or 0 for call in own_calls
+        ) > most:
             self.stop(Fault(kind="loop", detail=f"no answer within ${most:g} of its own model calls"))
         if self.ended.is_set():
             raise Halted
@@ -156,7 +158,7 @@ class Attempt(Recorder):
             self.begin_turn(turn)
         answer, crash = None, None
         try:
-            answer = self.rig.agent(messages)
+            answer = self.run_context.agent(messages)
             if inspect.isawaitable(answer):
                 loop = agent_loop()
                 self._blocked_before, self._loop = loop.blocked_seconds, loop

@@ -4,19 +4,19 @@ import warnings
 from collections.abc import Callable
 
 from tide_lab.errors import DiskFull, TideError, TideWarning
+from tide_lab.masking.masker import mask_text
 from tide_lab.progress import progress
 from tide_lab.records import files
 from tide_lab.records.faults import Fault
-from tide_lab.records.masking.masker import mask_text
-from tide_lab.records.run import RunFolder, RunInfo
+from tide_lab.records.run_folder import RunFolder, RunInfo
 from tide_lab.records.scenario import Scenario
 from tide_lab.records.trace import Trace
-from tide_lab.running.layers import run_layers
+from tide_lab.running.cluster.attempt import RemoteAttempt
+from tide_lab.running.cluster.client import at_once, spread
+from tide_lab.running.fingerprints import run_layers
 from tide_lab.running.planning import live_attempts, replay_attempts
-from tide_lab.running.remote import RemoteAttempt
-from tide_lab.running.rig import Rig
+from tide_lab.running.run_context import RunContext
 from tide_lab.running.runner import CrashProbe, Runner
-from tide_lab.suites.cluster import at_once, spread
 from tide_lab.suites.metering import meter_for
 from tide_lab.suites.suite import Suite
 from tide_lab.suites.workspace import Workspace
@@ -63,12 +63,12 @@ def execute(
             folder.write(info)
         return
     meter = meter_for(suite.config, info.max_cost, folder.spend_file, info.model, info.price)
-    rig = Rig(suite, info, meter, Workspace(suite.folder.parent.parent).masking_key())
+    run_context = RunContext(suite, info, meter, Workspace(suite.folder.parent.parent).masking_key())
     spent_before = meter.budget.spent
     if info.kind == "replay" and info.source:
-        attempts = replay_attempts(rig, RunFolder(folder.path.parent, info.source), keys)
+        attempts = replay_attempts(run_context, RunFolder(folder.path.parent, info.source), keys)
     else:
-        attempts = live_attempts(rig, scenarios, keys)
+        attempts = live_attempts(run_context, scenarios, keys)
     if finished and info.suite_version != suite.version and _CHANGED not in info.notes:
         info.notes.append(_CHANGED)
         warnings.warn(_CHANGED, TideWarning, stacklevel=2)
@@ -76,7 +76,9 @@ def execute(
     info.layers = {}
 
     # One picked scenario that crashes is a failed answer; it takes more to show that the agent is broken.
-    probed = [] if finished or (len(keys) == 1 and info.selection.only) else keys[: rig.limits.crash_probe]
+    probed = (
+        [] if finished or (len(keys) == 1 and info.selection.only) else keys[: run_context.limits.crash_probe]
+    )
     with (
         spread(scheduler, suite, meter) as cluster,
         progress(info.name, len(info.planned), len(finished)) as advance,

@@ -12,7 +12,7 @@ from typing import Any
 
 from tide_lab.records.base import canonical, utc_now
 from tide_lab.records.trace import ToolCall
-from tide_lab.running.context import as_attempt
+from tide_lab.running.agent_api import as_attempt
 from tide_lab.running.recorder import Recorder
 from tide_lab.running.serving import Server
 from tide_lab.running.values import as_json, freeze, name_of
@@ -45,7 +45,7 @@ class Tool:
         """Gives what the function would: a value, or something to await or iterate."""
         attempt = as_attempt(recorder)
         call = ToolCall(name=self.name, code=self._code, answered=False, started=utc_now())
-        bound = self._note_arguments(call, args, kwargs, attempt.rig.key if attempt else b"")
+        bound = self._note_arguments(call, args, kwargs, attempt.run_context.key if attempt else b"")
         # What one tool asks of another is the outer tool's business, unless it writes.
         if not _inside_tool.get() or self.writes:
             recorder.tool_call_begins(call)
@@ -55,7 +55,7 @@ class Tool:
                 self.signature.bind(*args, **kwargs)  # raises what the call would
             if attempt and attempt.recording:
                 return self._server.serve(attempt.recording, call, self._awaited)
-            if attempt and self.writes and self.name not in attempt.rig.suite.config.allow_writes:
+            if attempt and self.writes and self.name not in attempt.run_context.suite.config.allow_writes:
                 call.stubbed = True
                 result = self._stubbed(args, kwargs)
             else:

@@ -8,7 +8,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from tide_lab.errors import TideError
 from tide_lab.models.model import check_name
-from tide_lab.records.run import Key, RunInfo
+from tide_lab.records.run_folder import Key, RunInfo
 from tide_lab.records.scenario import Scenario
 from tide_lab.running.planning import git_commit, select
 from tide_lab.suites.suite import Suite
@@ -31,7 +31,7 @@ def with_models(
 
 
 @dataclass
-class Order:
+class RunRequest:
     """What was asked for."""
 
     name: str
@@ -45,7 +45,7 @@ class Order:
     seed: int = 0
 
 
-def live_run(suite: Suite, order: Order, scenarios: list[Scenario]) -> RunInfo:
+def live_run(suite: Suite, order: RunRequest, scenarios: list[Scenario]) -> RunInfo:
     info = _describe(suite, order, order.settings)
     dimensions = {scenario.id: scenario.dimensions for scenario in scenarios}
     names, info.selection = select(dimensions, order.only, order.failed_in)
@@ -53,7 +53,9 @@ def live_run(suite: Suite, order: Order, scenarios: list[Scenario]) -> RunInfo:
     return info
 
 
-def replay_run(suite: Suite, order: Order, source: RunInfo, recorded: dict[Key, dict[str, str]]) -> RunInfo:
+def replay_run(
+    suite: Suite, order: RunRequest, source: RunInfo, recorded: dict[Key, dict[str, str]]
+) -> RunInfo:
     """Settings that were chosen for the recording carry over. The rest, and the model, are today's."""
     if not suite.config.replayable:
         raise TideError(
@@ -77,7 +79,7 @@ def replay_run(suite: Suite, order: Order, source: RunInfo, recorded: dict[Key, 
     return info
 
 
-def _describe(suite: Suite, order: Order, chosen: dict[str, Any]) -> RunInfo:
+def _describe(suite: Suite, order: RunRequest, chosen: dict[str, Any]) -> RunInfo:
     model = order.model or suite.config.model
     if model:
         check_name(model)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from tide_lab.errors import TideError, suggest
 from tide_lab.records import files
-from tide_lab.records.run import Key, RunFolder, Selection
+from tide_lab.records.run_folder import Key, RunFolder, Selection
 from tide_lab.records.scenario import Scenario
 from tide_lab.records.trace import Trace, Turn
 from tide_lab.running.attempt import Attempt
 from tide_lab.running.recording import Recording
-from tide_lab.running.rig import Rig
+from tide_lab.running.run_context import RunContext
 
 
 def select(
@@ -46,13 +46,13 @@ def select(
     return [name for name in available if name in picked], selection
 
 
-def live_attempts(rig: Rig, scenarios: list[Scenario], keys: list[Key]) -> Iterator[Attempt]:
+def live_attempts(run_context: RunContext, scenarios: list[Scenario], keys: list[Key]) -> Iterator[Attempt]:
     by_id = {scenario.id: scenario for scenario in scenarios}
     if gone := [name for name, _ in keys if name not in by_id]:
         raise TideError(
-            f"the suite {rig.suite.name} no longer has the scenario '{gone[0]}'; put it back to resume"
+            f"the suite {run_context.suite.name} no longer has the scenario '{gone[0]}'; put it back to resume"
         )
-    config = rig.suite.config
+    config = run_context.suite.config
 
     def script(scenario: Scenario, repeat: int) -> Trace:
         return Trace(
@@ -66,10 +66,10 @@ def live_attempts(rig: Rig, scenarios: list[Scenario], keys: list[Key]) -> Itera
             turns=[Turn(user=text) for text in scenario.turns],
         )
 
-    return (Attempt(rig, script(by_id[name], repeat)) for name, repeat in keys)
+    return (Attempt(run_context, script(by_id[name], repeat)) for name, repeat in keys)
 
 
-def replay_attempts(rig: Rig, source: RunFolder, keys: list[Key]) -> Iterator[Attempt]:
+def replay_attempts(run_context: RunContext, source: RunFolder, keys: list[Key]) -> Iterator[Attempt]:
     """Each repeat replays the recording of the same number. Further repeats go round the recordings again."""
     wanted = {name for name, _ in keys}
     offsets: dict[str, dict[int, int]] = {}
@@ -89,8 +89,8 @@ def replay_attempts(rig: Rig, source: RunFolder, keys: list[Key]) -> Iterator[At
     def attempt(name: str, repeat: int) -> Attempt:
         recorded = offsets[name]
         offset = recorded.get(repeat, recorded[sorted(recorded)[repeat % len(recorded)]])
-        recording = Recording(files.read_line(Trace, source.traces_file, offset), rig.key, harmless)
-        return Attempt(rig, recording.script(repeat), recording)
+        recording = Recording(files.read_line(Trace, source.traces_file, offset), run_context.key, harmless)
+        return Attempt(run_context, recording.script(repeat), recording)
 
     return (attempt(name, repeat) for name, repeat in keys)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
+from tide_lab.masking.seals import apply_seals
 from tide_lab.records.base import canonical
-from tide_lab.records.masking.seals import apply_seals
 from tide_lab.records.trace import Match, ToolCall, Trace, Turn
 
 

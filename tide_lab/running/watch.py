@@ -18,8 +18,8 @@ from tide_lab.models.meter import note_reply
 from tide_lab.models.threads import off_loop, spawn
 from tide_lab.records.base import utc_now
 from tide_lab.records.trace import ModelCall
+from tide_lab.running.agent_api import as_attempt
 from tide_lab.running.attempt import Attempt
-from tide_lab.running.context import as_attempt
 from tide_lab.running.guard import recorder
 from tide_lab.running.recorder import Recorder
 
@@ -48,7 +48,7 @@ class _Watcher(Middleware):
                 return response
 
             return _metered(attempt, request, fetch)
-        return _Overheard(found, request).follow(call_next(request))
+        return _ObservedCall(found, request).follow(call_next(request))
 
     async def handle_async(self, request: APIRequest, call_next: Callable[[APIRequest], Any]) -> Any:
         found = _recorder_for(request)
@@ -68,7 +68,7 @@ class _Watcher(Middleware):
                     attempt, request, lambda r: asyncio.run_coroutine_threadsafe(fetch(r), loop).result()
                 )
             )
-        return _Overheard(found, request).follow(await call_next(request))
+        return _ObservedCall(found, request).follow(await call_next(request))
 
 
 def _recorder_for(request: APIRequest) -> Recorder | None:
@@ -93,8 +93,8 @@ def _stop(attempt: Attempt, detail: str) -> ModelError:
 def _metered(attempt: Attempt, request: APIRequest, fetch: Callable[[APIRequest], Any]) -> Any:
     """A stream is read to its end before the agent sees it, so that one which breaks off can be tried again."""
     body = dict(cast("dict[str, Any]", request.json))
-    meter = attempt.rig.meter
-    name = attempt.rig.info.model or f"anthropic:{body.get('model')}"
+    meter = attempt.run_context.meter
+    name = attempt.run_context.info.model or f"anthropic:{body.get('model')}"
     if not name.startswith("anthropic:"):
         raise _stop(
             attempt,
@@ -128,7 +128,7 @@ def _metered(attempt: Attempt, request: APIRequest, fetch: Callable[[APIRequest]
     return responses[-1]
 
 
-class _Overheard:
+class _ObservedCall:
     """A production call, noted as it passes. Nothing is delayed, changed or raised."""
 
     def __init__(self, recorder: Recorder, request: APIRequest) -> None:

@@ -1,8 +1,8 @@
 """Statistics as pure functions: arrays in, small result objects out."""
 
-from tide_lab.stats.concord import Agreement, agreement
 from tide_lab.stats.correction import Corrected, corrected_rate
 from tide_lab.stats.inputs import NotEstimable
+from tide_lab.stats.judge_agreement import Agreement, agreement
 from tide_lab.stats.paired import Paired, paired, paired_repeats
 from tide_lab.stats.planning import power, scenarios_needed, smallest_change
 from tide_lab.stats.rates import Rate, rate

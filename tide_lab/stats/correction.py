@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from tide_lab.stats.concord import agreement
 from tide_lab.stats.inputs import Clusters, NotEstimable, design_effect, flags, groups
+from tide_lab.stats.judge_agreement import agreement
 from tide_lab.stats.rates import Z, rate
 
 Counts = Any  # a number, or an array of them: the simulation gives every draw at once

@@ -6,18 +6,18 @@ from typing import Any, Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from tide_lab.errors import TideError, first_problem
-from tide_lab.models.config import ModelConfig, Patience
+from tide_lab.masking.rules import MaskingRules
+from tide_lab.models.config import ModelConfig, RetryPolicy
 from tide_lab.records.base import Section
-from tide_lab.records.masking.rules import MaskingRules
 from tide_lab.records.standing import Gate
 from tide_lab.suites.exchange_config import ExportConfig, ImportMap
 from tide_lab.suites.nightly_config import NightlyConfig
-from tide_lab.suites.text import read_toml
+from tide_lab.text import read_toml
 
 Layer = Literal["prompt", "tool_descriptions", "tool_code", "tool_outputs"]
 
 
-class Limits(Patience):
+class Limits(RetryPolicy):
     max_cost: float = Field(5, ge=0)  # dollars, for a run with all its resumes, or for one judging
     concurrency: int = Field(8, ge=1)
     turn_seconds: float = Field(300, gt=0)  # of the agent's own time

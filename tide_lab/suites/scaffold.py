@@ -15,7 +15,7 @@ _SHIPPED_FILES = ("notebooks/*.ipynb", "scenarios/**/*", "runs/sample-*/*", "lab
 _IGNORE = "/data/\n/reports/\n/runs/\n/labels/\n__pycache__/\n.ipynb_checkpoints/\n"
 
 
-def lay_out_workspace(root: Path) -> None:
+def create_workspace(root: Path) -> None:
     for name in ("scenarios", "runs", "labels", "notebooks", "reports"):
         (root / name).mkdir(parents=True, exist_ok=True)
     _copy(SHIPPED, root, _SHIPPED_FILES)
@@ -23,7 +23,7 @@ def lay_out_workspace(root: Path) -> None:
         (root / ".gitignore").write_text(_IGNORE)
 
 
-def lay_out_suite(root: Path, name: str) -> Path:
+def create_suite(root: Path, name: str) -> Path:
     if not re.fullmatch(r"[A-Za-z][\w-]{0,63}", name):
         raise TideError(
             f"'{name}' cannot name a suite; start with a letter, and use letters, digits, - and _"

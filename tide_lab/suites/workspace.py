@@ -9,7 +9,7 @@ from filelock import FileLock
 from tide_lab.errors import TideError, suggest
 from tide_lab.records import files
 from tide_lab.records.label import LabelStore
-from tide_lab.records.run import RunFolder
+from tide_lab.records.run_folder import RunFolder
 from tide_lab.records.verdict import VerdictStore
 from tide_lab.suites.suite import Suite
 

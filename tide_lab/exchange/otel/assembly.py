@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tide_lab.exchange.dialects import ANSWERS, QUESTIONS, as_text, plain_text, said_in
-from tide_lab.exchange.messages import Said, history_of
+from tide_lab.exchange.grouping import grouped
+from tide_lab.exchange.messages import ChatMessage, history_of
 from tide_lab.exchange.otel import own
 from tide_lab.exchange.otel.meaning import given_to, returned_by
 from tide_lab.exchange.otel.pairing import steps_of
@@ -14,7 +15,6 @@ from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.otel.tree import Node, nodes_of
 from tide_lab.exchange.scores import add_scores
 from tide_lab.exchange.sessions import by_session
-from tide_lab.exchange.shelf import grouped
 from tide_lab.exchange.source import Draft, Source
 from tide_lab.exchange.values import as_id, first, parsed, short_fields
 from tide_lab.records.faults import Fault
@@ -128,7 +128,7 @@ def _turn(calls: list[Node], tops: list[Node], own_tops: bool, skipped: Counter[
     )
 
 
-def _last(messages: list[Said], role: str) -> str | None:
+def _last(messages: list[ChatMessage], role: str) -> str | None:
     return next((said.text for said in reversed(messages) if said.role == role and said.text), None)
 
 

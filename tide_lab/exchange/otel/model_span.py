@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tide_lab.exchange.dialects import as_text, plain_text, said_in
-from tide_lab.exchange.messages import Said, stop_reason, tool_definitions, usage
+from tide_lab.exchange.messages import ChatMessage, stop_reason, tool_definitions, usage
 from tide_lab.exchange.otel.meaning import MODEL_NAMES, given_to, indexed, returned_by, seconds
 from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.values import as_id, at, first, number, parsed, unquoted
@@ -26,7 +26,7 @@ class Exchange:
     """A model call, with what it was sent."""
 
     call: ModelCall
-    sent: list[Said]
+    sent: list[ChatMessage]
     tools: list[dict[str, Any]] | None
 
 
@@ -104,15 +104,15 @@ def langfuse_usage(details: Any) -> Usage:
 
 def _messages(
     span: Span, inference: str, indexes: str, payload: Any, role: str, skipped: Counter[str]
-) -> list[Said]:
+) -> list[ChatMessage]:
     listed = [
         _unflattened(flat)
         for flat in indexed(span.attributes, inference) or indexed(span.attributes, indexes)
     ]
     found = said_in(listed or _event_messages(span, role) or payload, role, skipped)
     if not found and (text := plain_text(payload, ("prompt", "text", "completion", "content"))):
-        return [Said(role, [text])]
-    return found or ([Said(role, [as_text(payload)])] if payload and role == "assistant" else [])
+        return [ChatMessage(role, [text])]
+    return found or ([ChatMessage(role, [as_text(payload)])] if payload and role == "assistant" else [])
 
 
 def _event_messages(span: Span, role: str) -> list[dict[str, Any]]:

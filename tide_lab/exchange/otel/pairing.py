@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from itertools import islice, takewhile
 
-from tide_lab.exchange.messages import Result, Said
+from tide_lab.exchange.messages import ChatMessage, Result
 from tide_lab.exchange.otel.tool_span import tool_call
 from tide_lab.exchange.otel.tree import Node
 from tide_lab.records.trace import ModelCall, ToolCall, ToolUse
@@ -34,7 +34,7 @@ def steps_of(calls: list[Node], plain: defaultdict[str, deque[Node]]) -> list[Mo
     return steps
 
 
-def _news(sent: list[Said]) -> list[Result]:
+def _news(sent: list[ChatMessage]) -> list[Result]:
     """The results since the model last spoke. Earlier ones may have the same id."""
     since = list(takewhile(lambda said: said.role != "assistant", reversed(sent)))
     return [result for said in reversed(since) for result in said.results]

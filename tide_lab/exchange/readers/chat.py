@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tide_lab.exchange.conversation import conversation
+from tide_lab.exchange.grouping import grouped
 from tide_lab.exchange.messages import is_message, text_of, tool_definitions, usage
-from tide_lab.exchange.shelf import grouped
 from tide_lab.exchange.source import Draft, Reader, Source
 from tide_lab.exchange.values import as_id, at, first, moment, number, parsed, score, short_fields
 

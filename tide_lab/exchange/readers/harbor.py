@@ -11,7 +11,7 @@ from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
 from tide_lab.exchange.values import as_id, at, moment, number, parsed, short_fields
 from tide_lab.records.faults import Fault, FaultKind
 from tide_lab.records.trace import ModelCall, Score, Trace, Turn, Usage
-from tide_lab.suites.text import read_text
+from tide_lab.text import read_text
 
 _RESULT, _CONFIG = "result.json", "config.json"
 _DIMENSIONS = "dimensions.json"  # an artifact by which a task says what it is

@@ -21,7 +21,7 @@ from tide_lab.exchange.values import (
     score,
     short_fields,
 )
-from tide_lab.records.masking.fields import role_of
+from tide_lab.masking.fields import role_of
 from tide_lab.records.trace import ToolCall, Trace, Turn
 from tide_lab.suites.exchange_config import ImportMap
 

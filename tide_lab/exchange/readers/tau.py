@@ -7,8 +7,8 @@ from tide_lab.exchange.conversation import conversation
 from tide_lab.exchange.messages import tool_definitions
 from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
 from tide_lab.exchange.values import as_id, at, first, number, score
+from tide_lab.masking.masker import learn_from
 from tide_lab.records.faults import Fault
-from tide_lab.records.masking.masker import learn_from
 from tide_lab.records.trace import Trace
 
 _FAULTS = {

@@ -10,7 +10,7 @@ from tide_lab.exchange.tables import sheets
 from tide_lab.exchange.tables.cells import plain_name
 from tide_lab.exchange.tables.sheets import Line
 from tide_lab.exchange.tables.table import Row, Table
-from tide_lab.suites.text import read_text
+from tide_lab.text import read_text
 
 _LOOKED_AT = 200  # rows, to find the separator and the header
 START = 1_000_000  # characters, likewise

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-from tide_lab.exchange.spans import Laid, lay_out
+from tide_lab.exchange.spans import ExportedSpan, lay_out
 from tide_lab.records.trace import Trace
 
 
@@ -24,7 +24,7 @@ def resource_spans(trace: Trace, run: str, project: str, whole: bool) -> dict[st
     return {"resource": resource, "scopeSpans": [{"scope": {"name": "tide_lab"}, "spans": spans}]}
 
 
-def _span(span: Laid) -> dict[str, Any]:
+def _span(span: ExportedSpan) -> dict[str, Any]:
     return {
         "traceId": span.trace_id,
         "spanId": span.id,

@@ -1,1 +1,0 @@
-from tests.jupyter import jupyter, jupyter_server  # noqa: F401

@@ -1,1 +1,0 @@
-"""Records and statistics together: a run's grades, and one run against another."""

@@ -1,0 +1,1 @@
+"""Figure grounding and the finance checks."""

@@ -1,0 +1,1 @@
+"""Designing scenarios on a grid of dimensions, and reviewing the drafts."""

@@ -1,0 +1,77 @@
+"""The verbs that bring other tools' traces in, and send runs out."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tide_lab.errors import TideError
+from tide_lab.progress import counted
+from tide_lab.records.run import Run
+from tide_lab.records.run_folder import RunInfo
+from tide_lab.records.storing import store_run
+from tide_lab.records.trace import Trace
+from tide_lab.suites.verbs import Verbs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class ExchangeVerbs(Verbs):
+    def import_traces(
+        self,
+        path: "str | Path | pd.DataFrame | Iterable[Trace]",
+        *,
+        name: str | None = None,
+        suite: str | None = None,
+        score: str | None = None,
+    ) -> Run:
+        """Reads another tool's traces as a run, masked on the way in. `score` names the one that is the grade."""
+        from tide_lab.exchange.importing import read_traces
+
+        folder = self.workspace.run_folder(name or self._dated("import"))
+        imported = read_traces(path, self.suite(suite) if suite else None, score)
+
+        def describe() -> RunInfo:
+            return RunInfo(
+                name=folder.name, kind="import", suite=suite, source=imported.format, notes=imported.notes
+            )
+
+        store_run(folder, counted("import", imported), describe)
+        return self.runs[folder.name]
+
+    def export(
+        self,
+        run: Run | str,
+        format: str | None = None,
+        path: str | Path | None = None,
+        *,
+        grader: str | None = None,
+    ) -> Path:
+        """Writes a run as otlp, atif, csv, tsv, xlsx or parquet; by default, into reports/."""
+        from tide_lab.exchange import exporting
+        from tide_lab.exchange.tables import write_table
+
+        opened, kind = self._open(run), exporting.format_of(format, Path(path) if path else None)
+        if not opened.rows:
+            raise TideError(f"the run '{opened.name}' has no traces to export; resume it first")
+        if grader and kind not in exporting.TABLES:
+            raise TideError(f"{kind} holds traces and no grades; leave --grader out, or export a table")
+        target = Path(path) if path else self.path / "reports" / (opened.name + exporting.ENDINGS[kind])
+        if kind in exporting.TABLES:
+            return write_table(target, _table(opened, grader))
+        project = opened.suite.config.export.project if opened.suite else "tide-lab"
+        traces = counted("export", opened.traces(), len(opened.rows))
+        exporting.write_traces(target, kind, traces, opened.name, project)
+        return target
+
+
+def _table(run: Run, grader: str | None) -> "pd.DataFrame":
+    """The run's table, with each whole conversation, and the mark of a stand-in."""
+    from tide_lab.exchange.transcript import transcript
+
+    table = run.table_by(grader)
+    added = {
+        "stand_in": [row.stand_in for row in run.rows.values()],
+        "conversation": [transcript(trace, outputs=False) for trace in run.traces()],
+    }
+    return table.rename(columns={name: f"{name}_dimension" for name in added}).assign(**added)

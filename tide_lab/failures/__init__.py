@@ -1,0 +1,1 @@
+"""Error analysis: failure types, the namer, attribution and the explorer."""

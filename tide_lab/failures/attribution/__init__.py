@@ -1,0 +1,1 @@
+"""Finds by experiment which changed setting fixed or broke each scenario."""

@@ -1,0 +1,1 @@
+"""The widget for filtering and reading a run's traces."""

@@ -1,0 +1,213 @@
+"""What the failures of one run, or of several rounds, come to. It writes nothing and asks no model."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tide_lab.errors import TideError
+from tide_lab.failures import edits, similarity
+from tide_lab.failures.collecting import (
+    FILED,
+    NO_NOTE,
+    failure_table,
+    failures_of,
+    reader_of,
+    shared_taxonomy,
+    with_guesses,
+)
+from tide_lab.failures.taxonomy import LAYERS, NEW
+from tide_lab.records.run import Run
+from tide_lab.stats.rates import Rate
+from tide_lab.stats.saturation import chance_of_new, rarefaction
+from tide_lab.suites.workspace import NO_CONTENT
+from tide_lab.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NOT_KNOWN = "not known"
+_FEWEST_TO_EXTRAPOLATE = 5
+
+
+class FailureStudy:
+    """The runs are rounds, oldest first. With no taxonomy yet, failures are grouped by their wording."""
+
+    def __init__(self, runs: Sequence[Run], grader: str | None = None) -> None:
+        self.runs, self.store = list(runs), shared_taxonomy(runs)
+        self.names = [run.name for run in runs]
+        if len(set(self.names)) < len(runs):
+            raise TideError("a run is named twice; name each round once, oldest first")
+        self.graders = reader_of(runs, grader)
+        self.grader = next((one for one in reversed(self.graders) if one.fingerprint), self.graders[-1])
+        found = [failures_of(*pair) for pair in zip(runs, self.graders, strict=True)]
+        self.graded = {name: graded for name, (_, graded) in zip(self.names, found, strict=True)}
+        failures = [one for own, _ in found for one in own]
+        self.taxonomy = with_guesses(self.store.read(), failures)
+        if not self.taxonomy.types:
+            edits.group(self.taxonomy, failures)
+        if os.environ.get(NO_CONTENT):  # a name that nobody has accepted is made of the notes' own words
+            proposed = [(key, kind) for key, kind in self.taxonomy.types.items() if not kind.accepted]
+            for number, (key, kind) in enumerate(proposed, 1):
+                unnamed = {"name": f"Unnamed type {number}", "definition": ""}
+                self.taxonomy.types[key] = kind.model_copy(update=unnamed)
+        self.types = list(self.taxonomy.types.values())
+        self.table = failure_table(self.taxonomy, failures)
+
+    def of(self, run: str | None = None) -> "pd.DataFrame":
+        """One run's rows of `table`; by default, the last run's."""
+        return self.table[self.table.run == (run or self.names[-1])]
+
+    @cached_property
+    def ranking(self) -> "pd.DataFrame":
+        """The last run's types: failures of specification first, then by how many scenarios they fail."""
+        import pandas as pd
+
+        last = self.of()
+        rows: list[list[Any]] = []
+        for kind in self.types:
+            if len(own := last[last.type == kind.name]):
+                about = [kind.layer, kind.specification, kind.fix_text, kind.proved, kind.watcher]
+                rows.append(
+                    [kind.name, len(own), own.scenario.nunique(), *about, kind.definition, kind.accepted]
+                )
+        rows.sort(key=lambda row: (not row[4], -row[2], -row[1], row[0]))
+        columns = "type failures scenarios layer specification fix proof watcher definition accepted"
+        return pd.DataFrame(rows, columns=columns.split())
+
+    @cached_property
+    def rounds(self) -> "pd.DataFrame":
+        """A row for each run and each type that any of them has. `traces` is how many were graded."""
+        import pandas as pd
+
+        counts, rows = Counter(zip(self.table.run, self.table.type, strict=True)), []
+        for kind in self.types:
+            if first := next((name for name in self.names if counts[name, kind.name]), None):
+                layer = kind.layer or NOT_KNOWN
+                rows += [
+                    [n, kind.name, layer, counts[n, kind.name], self.graded[n], first] for n in self.names
+                ]
+        return pd.DataFrame(rows, columns=["run", "type", "layer", "failures", "traces", "first_seen"])
+
+    @cached_property
+    def layers(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        counts = Counter((row.run, row.layer or NOT_KNOWN) for row in self.table.itertuples())
+        rows = [(name, layer, counts[name, layer]) for name in self.names for layer in (*LAYERS, NOT_KNOWN)]
+        return pd.DataFrame(rows, columns=["run", "layer", "failures"])
+
+    @property
+    def new_types(self) -> list[str]:
+        """Those that the last run has and no earlier one."""
+        late = self.rounds[self.rounds.first_seen == self.names[-1]]
+        return list(dict.fromkeys(late.type)) if len(self.names) > 1 else []
+
+    def not_reasoning(self, run: str | None = None) -> tuple[int, int]:
+        """How many of a run's failures are known to start outside the model, and how many it has."""
+        own = self.of(run)
+        return sum(layer not in (None, "reasoning") for layer in own.layer), len(own)
+
+    def sentence_for(self, run: str | None = None) -> str:
+        name = run or self.names[-1]
+        (outside, total), own = self.not_reasoning(name), self.of(name)
+        unknown = int(own.layer.isna().sum())
+        if not self.graded[name]:
+            return f"Nothing in {name} is graded yet; {self.graders[self.names.index(name)].cure}."
+        if not total:
+            return f"None of the {counted(self.graded[name], 'graded trace')} of {name} failed."
+        if (own.status == NO_NOTE).all():
+            return f"{name} has {counted(total, 'failure')} and no note on any; label or judge them to find types."
+        if unknown == total:
+            return f"{name} has {counted(total, 'failure')}, and none is traced to a layer yet."
+        rest = f"; for {unknown:,}, the layer is not known" * bool(unknown)
+        verb = "was" if outside == 1 else "were"
+        return f"{outside:,} of {counted(total, 'failure')} in {name} {verb} not the model's reasoning{rest}."
+
+    @cached_property
+    def sightings(self) -> "pd.DataFrame":
+        """Each scenario's failure of each `kind`, once a run. New failures that read alike are one kind."""
+        read = self.table[self.table.status != NO_NOTE].reset_index(drop=True)
+        kinds, new = list(read.type), list(read.index[read.status == NEW])
+        for number, places in enumerate(similarity.groups([read.note[at] or read.hash[at] for at in new])):
+            for place in places:
+                kinds[new[place]] = f"{NEW} {number + 1}"
+        return read.assign(kind=kinds)[["run", "scenario", "kind"]].drop_duplicates()
+
+    @cached_property
+    def saturation(self) -> "pd.DataFrame":
+        """Types found against failures read, round after round, averaged over every order within a round."""
+        import pandas as pd
+
+        rows: list[tuple[str, int, float]] = []
+        known: set[str] = set()
+        for name, own in self.sightings.groupby("run", sort=False):
+            curve = rarefaction(list(own.kind), known)
+            rows += [(str(name), len(rows) + n, len(known) + found) for n, found in enumerate(curve, 1)]
+            known |= set(own.kind)
+        return pd.DataFrame(rows, columns=["run", "read", "types"])
+
+    @cached_property
+    def chance_of_new(self) -> Rate | None:
+        """For one more failure of the last run's system, on a scenario that has not been asked."""
+        seen = self.sightings
+        last = seen[seen.run == self.names[-1]]
+        if len(last) < _FEWEST_TO_EXTRAPOLATE:
+            return None
+        again = set(zip(last.scenario, last.kind, strict=True))
+        earlier = [row.kind for row in seen.itertuples() if (row.scenario, row.kind) not in again]
+        return chance_of_new(list(last.kind), earlier)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What must be said wherever these figures are shown."""
+        table, total = self.table, counted(len(self.table), "failure")
+        used = [kind for kind in self.types if kind.name in set(table.type)]
+        by = Counter(table.filed_by[table.status == FILED])
+        proposed = sum(not kind.accepted for kind in used)
+        unmet = [
+            f"{r.name} ({n:,} of {len(r.rows):,})"
+            for r in self.runs
+            if 0 < (n := self.graded[r.name]) < len(r.rows)
+        ]
+        said = {
+            f"Types that are only proposed, and that nobody has accepted: {proposed} of {len(used)}.": proposed,
+            f"Model-labelled: a model, not a person, filed {by['model']:,} of the {total}.": by["model"],
+            f"Filed by their wording alone, and not read: {by['text']:,} of the {total}.": by["text"],
+            f"With no note, so not filed: {(n := sum(table.status == NO_NOTE)):,} of the {total}.": 0
+            < n
+            < len(table),
+            f"People's labels pass {(n := sum(table.label == 'pass')):,} of the {total}; "
+            "to count by their labels, set the grader to labels.": n,
+            f"Only some traces are graded, and these counts are of those: {', '.join(unmet)}.": unmet,
+            "The runs have different graders, so their counts cannot be compared.": (
+                len({one.fingerprint for one in self.graders} - {None}) > 1
+            ),
+        }
+        return [
+            *(text for text, holds in said.items() if holds),
+            *dict.fromkeys(n for r in self.runs for n in r.notes),
+        ]
+
+    def as_json(self) -> dict[str, Any]:
+        outside, total = self.not_reasoning()
+        ranking = self.ranking.astype(object)
+        return {
+            "runs": self.names,
+            "grader": self.grader.name,
+            "failures": total,
+            "not_reasoning": outside,
+            "new": int(sum(self.of().status == NEW)),
+            "ranking": ranking.where(ranking.notna(), None).to_dict("records"),
+            "new_types": self.new_types,
+            "chance_of_new": self.chance_of_new and vars(self.chance_of_new),
+            "version": self.taxonomy.version,
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        facts, lines = self.as_json(), [self.sentence_for(name) for name in self.names]
+        lines += [f"{row['failures']:5}  {row['layer'] or '?':10} {row['type']}" for row in facts["ranking"]]
+        lines += [f"{facts['new']:5}  {'?':10} (new: of no known type)"] * bool(facts["new"])
+        return "\n  ".join([*lines, f"Graded by {self.grader}.", *self.notes])

@@ -1,0 +1,131 @@
+"""The verbs that name failures and find the layer where they start."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from tide_lab.errors import TideError
+from tide_lab.judging.verbs import JudgingVerbs
+from tide_lab.labelling.queue import who
+from tide_lab.models.failures import ModelError
+from tide_lab.models.model import OFFLINE
+from tide_lab.records import files
+from tide_lab.records.run import Run
+from tide_lab.running.verbs import RunningVerbs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tide_lab.failures.explorer.widget import Explorer
+    from tide_lab.failures.namer import Namer
+    from tide_lab.failures.views import Attribution, FailureTypes
+
+Rounds = Run | str | Sequence[Run | str]  # oldest first; "monday,tuesday" will do
+
+
+class FailureVerbs(RunningVerbs, JudgingVerbs):
+    def explore(
+        self,
+        run: Run | str,
+        *,
+        where: Mapping[str, str | Sequence[str]] | None = None,
+        search: str = "",
+        grader: str | None = None,
+    ) -> "Explorer":
+        """A widget to filter, search and read a run. Its `selection` is a DataFrame of what matches."""
+        from tide_lab.failures.explorer.widget import Explorer
+
+        opened = self._open(run)
+        return Explorer(opened, opened.grader(grader), where or {}, search)
+
+    def failures(self, runs: Rounds, *, grader: str | None = None) -> "pd.DataFrame":
+        """A row for each failed trace, with its note, its type, and that type's layer, fix, proof and watcher."""
+        return self.failure_types(runs, grader=grader).table
+
+    def failure_types(self, runs: Rounds, *, grader: str | None = None) -> "FailureTypes":
+        """What to fix next, the counts by type and layer, and whether new types still appear."""
+        from tide_lab.failures.views import FailureTypes
+
+        return FailureTypes(self._rounds(runs), grader)
+
+    def name_failures(
+        self, runs: Rounds, *, grader: str | None = None, labeller: str | None = None, by_model: bool = False
+    ) -> "Namer":
+        """A widget to accept, rename, merge and split failure types, and to move failures between them."""
+        from tide_lab.failures.editor import TaxonomyEditor
+        from tide_lab.failures.namer import Namer
+
+        return Namer(
+            TaxonomyEditor(self._rounds(runs), grader, who(labeller), "model" if by_model else "person")
+        )
+
+    def propose_types(
+        self,
+        runs: Rounds,
+        *,
+        model: str | None = None,
+        grader: str | None = None,
+        max_cost: float | None = None,
+    ) -> "FailureTypes":
+        """Proposes types for the failures that fit none: by a model, or else by the wording of their notes."""
+        return self._sort("propose", runs, model, grader, max_cost)
+
+    def file_failures(
+        self,
+        runs: Rounds,
+        *,
+        model: str | None = None,
+        grader: str | None = None,
+        max_cost: float | None = None,
+    ) -> "FailureTypes":
+        """Files each unread failure under a known type, or as new: by a model, or else by its wording."""
+        return self._sort("file", runs, model, grader, max_cost)
+
+    def attribute(
+        self,
+        before: Run | str,
+        after: Run | str,
+        *,
+        grader: str | None = None,
+        only: str | Sequence[str] | None = None,
+        repeats: int = 5,
+        max_cost: float | None = None,
+        concurrency: int | None = None,
+    ) -> "Attribution":
+        """Asks the flipped scenarios again with one setting changed at a time, and says which made each flip."""
+        from tide_lab.failures.attribution.result import file_of
+        from tide_lab.failures.attribution.runs import AttributionRuns
+        from tide_lab.failures.views import Attribution
+
+        runs = self._open(before), self._open(after)
+        found = AttributionRuns(self, *runs, grader).attribute(only, repeats, max_cost, concurrency)
+        files.replace(file_of(*runs), found.model_dump_json() + "\n")
+        return Attribution(found)
+
+    def attribution(self, before: Run | str, after: Run | str) -> "Attribution | None":
+        """What `attribute` last found for these two runs, if it has been run. It asks nothing."""
+        from tide_lab.failures.attribution.result import stored
+        from tide_lab.failures.views import Attribution
+
+        found = stored(self._open(before), self._open(after))
+        return Attribution(found) if found else None
+
+    def _sort(
+        self, step: str, runs: Rounds, model: str | None, grader: str | None, max_cost: float | None
+    ) -> "FailureTypes":
+        from tide_lab.failures.editor import TaxonomyEditor
+
+        opened = self._rounds(runs)
+        coding, suite = TaxonomyEditor(opened, grader, who(None)), opened[0].suite
+        asked = None
+        if model and model != OFFLINE:
+            asked = self.model(model, suite=suite.name if suite else None, max_cost=max_cost)
+        try:
+            (coding.propose if step == "propose" else coding.file)(asked)
+        except ModelError as error:
+            raise TideError(f"{error}. What was sorted is kept: ask again to carry on") from None
+        return self.failure_types(opened, grader=grader)
+
+    def _rounds(self, runs: Rounds) -> list[Run]:
+        from tide_lab.wording import listed
+
+        return [self._open(name) for name in listed([runs] if isinstance(runs, Run) else runs)]

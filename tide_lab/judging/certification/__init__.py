@@ -1,0 +1,1 @@
+"""Tuning a judge against people's labels, and testing it once."""

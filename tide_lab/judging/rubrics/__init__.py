@@ -1,0 +1,1 @@
+"""Weighted rubrics, and the panels of judges that answer their open questions."""

@@ -1,0 +1,180 @@
+"""The questions on which a run's panel split, and the written rulings that settle them."""
+
+import json
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from tide_lab.errors import TideError, first_problem
+from tide_lab.judging.rubrics.grading import RubricRun
+from tide_lab.judging.rubrics.records import Ruling, RulingStore
+from tide_lab.judging.rubrics.rubric import Marked
+from tide_lab.records import files
+from tide_lab.records.base import Section
+from tide_lab.records.run import Run
+from tide_lab.text import read_toml
+
+By = Literal["person", "model"]
+
+
+@dataclass(frozen=True)
+class Disputed:
+    scenario: str
+    repeat: int
+    mark: Marked
+
+    @property
+    def place(self) -> str:
+        return f"{self.scenario}@{self.repeat}: {self.mark.item.id}"
+
+    @property
+    def material(self) -> str:
+        given = self.mark.item.material
+        return (
+            given if isinstance(given, str) else json.dumps(given, indent=1, ensure_ascii=False, default=str)
+        )
+
+
+class _Entry(Section):
+    case: str
+    answer: str = ""
+    reason: str = ""
+
+
+class _Sheet(Section):
+    ruler: str = ""
+    by: By = "person"
+    split: list[_Entry] = []
+
+
+class Splits:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._store = RulingStore(run.workspace.root / "labels")
+        self.cases: dict[str, Disputed] = {}  # the same question on the same material is one case
+        for (scenario, repeat), card in RubricRun(run).cards(lenient=True):
+            for mark in card.marks.values():
+                if mark.status == "split" or mark.ruling:
+                    self.cases.setdefault(mark.item.case, Disputed(scenario, repeat, mark))
+
+    @property
+    def rulings(self) -> dict[str, Ruling]:
+        return {case: ruling for case, ruling in self._store.latest().items() if case in self.cases}
+
+    @property
+    def waiting(self) -> list[str]:
+        ruled = self.rulings
+        return [case for case in self.cases if case not in ruled]
+
+    def rule(self, case: str, answer: str, reason: str, *, ruler: str, by: By = "person") -> None:
+        """`answer` is "yes" or "no". A later ruling replaces this one, and both are kept."""
+        self._store.add([self._ruling(case, answer, reason, ruler, by)])
+
+    def write(self, path: Path) -> None:
+        """A TOML file with a blank ruling for each split that waits."""
+        if path.exists():
+            raise TideError(f"{path} already exists, and may hold rulings; name another file")
+        lines = [
+            f'# Answer "yes" or "no" with a reason, then: tide-lab judges rule {self.run.name} FILE',
+            'ruler = ""  # your name',
+            'by = "person"  # or "model"',
+        ]
+        for case in self.waiting:
+            one = self.cases[case]
+            said = [
+                one.place,
+                one.mark.item.question,
+                *map(str, one.mark.votes),
+                "The material:",
+                one.material,
+            ]
+            lines += [
+                "",
+                *_comment("\n".join(said)),
+                "[[split]]",
+                f'case = "{case}"',
+                'answer = ""',
+                'reason = ""',
+            ]
+        files.replace(path, "\n".join(lines) + "\n")
+
+    def read(self, path: Path) -> int:
+        """Keeps all of the file's new rulings, or none of them. A split left blank goes on waiting."""
+        try:
+            sheet = _Sheet.model_validate(read_toml(path))
+        except ValidationError as error:
+            raise TideError(f"{path}: {first_problem(error)}") from None
+        given: dict[str, Ruling] = {}
+        for number, entry in enumerate(sheet.split, 1):
+            try:
+                if entry.case in given:
+                    raise TideError("this case has a ruling higher up; keep one of them")
+                if entry.answer.strip() or entry.reason.strip():
+                    given[entry.case] = self._ruling(
+                        entry.case, entry.answer, entry.reason, sheet.ruler, sheet.by
+                    )
+            except TideError as error:
+                raise TideError(f"{path}, split {number}: {error}") from None
+        known = {case: str(ruling) for case, ruling in self.rulings.items()}
+        new = [ruling for case, ruling in given.items() if known.get(case) != str(ruling)]
+        self._store.add(new)
+        return len(new)
+
+    def as_json(self) -> list[dict[str, Any]]:
+        rulings = self.rulings
+        return [
+            {
+                "case": case,
+                "scenario": one.scenario,
+                "repeat": one.repeat,
+                "item": one.mark.item.id,
+                "question": one.mark.item.question,
+                "votes": [vars(vote) for vote in one.mark.votes],
+                "ruling": rulings[case].model_dump(mode="json") if case in rulings else None,
+            }
+            for case, one in self.cases.items()
+        ]
+
+    def __repr__(self) -> str:
+        rulings = self.rulings
+        lines = [
+            f"{self.run.name}: the panel's splits are {len(self.waiting)} waiting and {len(rulings)} ruled."
+        ]
+        for case, one in self.cases.items():
+            said = [one.mark.item.question, *one.mark.votes, rulings.get(case, "Waiting for a ruling.")]
+            lines += [one.place, *(f"  {' '.join(str(part).split())}" for part in said)]
+        return "\n  ".join(lines)
+
+    def _ruling(self, case: str, answer: str, reason: str, ruler: str, by: By) -> Ruling:
+        word = answer.strip().lower()
+        if case not in self.cases:
+            raise TideError(
+                f"'{case}' is not a split in '{self.run.name}'; `tide-lab judges splits` lists them"
+            )
+        if word not in ("yes", "no"):
+            raise TideError('a ruling needs its answer, "yes" or "no"')
+        if not reason.strip():
+            raise TideError("a ruling needs its reason; write one")
+        if not ruler.strip():
+            raise TideError("a ruling needs a `ruler`; give your name")
+        one = self.cases[case]
+        return Ruling(
+            case=case,
+            passed=word == "yes",
+            reason=reason.strip(),
+            ruler=ruler.strip(),
+            by=by,
+            item=one.mark.item.id,
+            run=self.run.folder.name,
+            scenario=one.scenario,
+            repeat=one.repeat,
+        )
+
+
+def _comment(text: str) -> list[str]:
+    """Whatever the text holds, each line of it stays a comment."""
+    lines = ("".join(c if c.isprintable() else " " for c in line) for line in text.splitlines())
+    return [f"# {part}".rstrip() for line in lines for part in textwrap.wrap(line, 110) or [""]]

@@ -1,0 +1,1 @@
+"""Labels from people and models: sampling, the labeller, spreadsheets, rulings and thumbs."""

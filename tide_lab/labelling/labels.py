@@ -1,0 +1,79 @@
+"""What the labels come to: by trace, by failure type, and as tables."""
+
+from typing import TYPE_CHECKING, Any
+
+from tide_lab.records.label import Label, LabelSet, LabelStore, Standard
+from tide_lab.records.run import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COLUMNS = ["run", "scenario", "repeat", "question", "verdict", "note", "labeller", "by", "ruling", "blind"]
+
+
+def standards(store: LabelStore) -> dict[str, dict[str, Standard]]:
+    """By content hash, then by question."""
+    found: dict[str, dict[str, Standard]] = {}
+    for (content, question), standard in store.standards().items():
+        found.setdefault(content, {})[question] = standard
+    return found
+
+
+def disputed(store: LabelStore, question: str) -> dict[str, list[Label]]:
+    """The labels on each trace that people disagree about, whether or not it has a ruling."""
+    given: dict[str, list[Label]] = {}
+    for label in store.latest(question):
+        if label.by == "person" and label.verdict != "defer" and not label.ruling:
+            given.setdefault(label.hash, []).append(label)
+    return {content: own for content, own in given.items() if len({label.verdict for label in own}) > 1}
+
+
+def labels_of(store: LabelStore, run: Run | None) -> list[Label]:
+    """Each labeller's last word. With a run: those that hold for it, under its own scenarios."""
+    if run is None:
+        return store.latest()
+    rows = {row.hash: row for row in reversed(run.rows.values())}
+    return [
+        label.model_copy(update={"run": run.name, "scenario": row.scenario, "repeat": row.repeat})
+        for label in store.latest()
+        if (row := rows.get(label.hash))
+    ]
+
+
+def label_table(labels: list[Label]) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame([vars(label) for label in labels], columns=[*_COLUMNS, "label_set", "hash", "at"])
+
+
+SET_COLUMNS = [
+    "name",
+    "run",
+    "question",
+    "method",
+    "frame",
+    "traces",
+    "labelled",
+    "model_labelled",
+    "disputed",
+    "left",
+]
+
+
+def set_progress(store: LabelStore, drawn: LabelSet) -> dict[str, Any]:
+    """`labelled` is by people, and `left` is how many each named person has still to pass or fail."""
+    standard = store.standard(drawn.question)
+    given = {(x.hash, x.labeller) for x in store.latest(drawn.question) if x.verdict != "defer"}
+    left: dict[str, int] = {}
+    for content, name in sorted({(item.hash, name) for item in drawn.items for name in item.labellers}):
+        left[name] = left.get(name, 0) + ((content, name) not in given)
+    said = [standard[item.hash] for item in drawn.items if item.hash in standard]
+    counts = [
+        len(drawn.items),
+        sum(one.by == "person" for one in said),
+        sum(one.by == "model" for one in said),
+        sum(one.passed is None for one in said),
+        dict(sorted(left.items())),
+    ]
+    about = [drawn.name, drawn.run, drawn.question, drawn.method, drawn.frame]
+    return dict(zip(SET_COLUMNS, [*about, *counts], strict=True))

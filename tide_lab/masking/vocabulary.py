@@ -1,0 +1,109 @@
+"""The values that are known to be personal, or known not to be, and where they recur in a text."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from tide_lab.masking.findings import TOKEN, Finding, fold, is_amount, tokens_of
+from tide_lab.masking.names import reads_as_name
+from tide_lab.masking.words import EVERYDAY, NOT_NAMES
+
+KEPT = "kept"  # by the suite
+LABEL = "label"  # a merchant or a code, which shelters a lone name inside it
+NAME_KEY = "name:"
+
+# Where one value is met as two kinds, the lower rank wins.
+BY_SUITE, BY_NUMBER_FIELD, BY_FIELD, BY_SHAPE, BY_GUESS = range(5)
+
+LONGEST = 24  # tokens; with this bound, a search is linear in the text
+_BEFORE_AN_ID = re.compile(
+    r"(?:#|(?<![a-z])(?:id|number|no|ref|code|zip|order|user|customer|member|account|transaction|ticket"
+    r"|invoice|booking|reservation|case|(?-i:[A-Z]{2}))s?(?: is)?[\s*_\"'`:=#./-]{1,5})\Z",
+    re.IGNORECASE,
+)
+_GLUE = re.compile(r"[\W_]{0,3}")
+
+
+class Entry(NamedTuple):
+    rank: int
+    kind: str
+    key: str
+    spelling: str = ""  # where only this letter case counts
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.kinds: dict[str, tuple[int, str]] = {}  # by key
+        self.phrases: dict[tuple[str, ...], Entry] = {}
+        self.lengths: dict[str, set[int]] = {}  # of the phrases, by first token
+
+    def add(self, rank: int, kind: str, key: str, written: str = "", *, exact: bool = False) -> None:
+        """With `written`, the value is also looked for in free text."""
+        if key not in self.kinds or (rank, kind) < self.kinds[key]:
+            self.kinds[key] = (rank, kind)
+        if written:
+            self._phrase(tuple(tokens_of(written)), Entry(rank, kind, key, written if exact else ""))
+
+    def add_name(self, name: str, rank: int = BY_FIELD) -> None:
+        words = tuple(word for word in tokens_of(name) if word.isalpha())
+        parts = tuple(word for word in words if len(word) > 1 and word not in NOT_NAMES)
+        for part in parts:
+            self._phrase((part,), Entry(rank, "NAME", name_key(part)))
+        if len(words) > 1 and parts:
+            first, last = parts[0], parts[-1]
+            for whole in (words, (first, last), (last, first)):
+                self._phrase(whole, Entry(rank, "NAME", ""))
+            if first != last and rank != BY_GUESS:
+                self._phrase((first + last,), Entry(rank, "NAME", name_key(first + last)))
+
+    def add_label(self, label: str, tokens: tuple[str, ...]) -> None:
+        self._phrase(tokens, Entry(BY_GUESS + 1, LABEL, "", label))
+
+    def _phrase(self, tokens: tuple[str, ...], entry: Entry) -> None:
+        if 0 < len(tokens) <= LONGEST and (tokens not in self.phrases or entry < self.phrases[tokens]):
+            self.phrases[tokens] = entry
+            self.lengths.setdefault(tokens[0], set()).add(len(tokens))
+
+    def find(self, text: str) -> Iterator[Finding]:
+        """Every known phrase in the text. A whole name comes with no key."""
+        matches = list(TOKEN.finditer(text))
+        tokens = tokens_of(text)
+        for first, token in enumerate(tokens):
+            for length in self.lengths.get(token, ()):
+                entry = self.phrases.get(tuple(tokens[first : first + length]))
+                if entry is None or first + length > len(tokens):
+                    continue
+                run = matches[first : first + length]
+                gaps = (_GLUE.fullmatch(text, a.end(), b.start()) for a, b in pairwise(run))
+                start, end = run[0].start(), run[-1].end()
+                if all(gaps) and _counts(entry, text, start, end):
+                    yield Finding(start, end, entry.kind, (entry.key,))
+
+
+def name_key(word: str) -> str:
+    return NAME_KEY + fold(word)
+
+
+def _counts(entry: Entry, text: str, start: int, end: int) -> bool:
+    written = text[start:end]
+    before, after = text[start - 1 : start], text[end : end + 1]
+    if entry.kind == LABEL:
+        return True
+    if entry.kind == "NAME":
+        if not entry.key:  # "will, smith" may be, "I will. Smith" is not
+            return ". " not in written or len(tokens_of(written)) > 2
+        if before.isdigit() or (after.isdigit() and (len(written) < 3 or written.isupper())):
+            return False  # inside a code such as 4LI9X2
+        if written.casefold() in EVERYDAY:
+            return reads_as_name(text, start, end)
+        return entry.rank != BY_GUESS or written[0].isupper()
+    if before.isalnum() or after.isalnum() or (entry.spelling and written != entry.spelling):
+        return False
+    if entry.kind == KEPT:
+        return True
+    if written.isdigit() and len(written) < 6:  # could be any count, year or amount
+        in_date = after in ("-", "/") and text[end + 1 : end + 2].isdigit() and len(written) < 5
+        if in_date or not _BEFORE_AN_ID.search(text, max(start - 24, 0), start):
+            return False
+    return not is_amount(text, start, end)

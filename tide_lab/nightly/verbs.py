@@ -1,0 +1,76 @@
+"""The verbs that decide what the nightly job replays, and read what it found."""
+
+from tide_lab.errors import TideError
+from tide_lab.nightly.records import Night, NightStore
+from tide_lab.records import files
+from tide_lab.records.base import utc_now
+from tide_lab.records.run import Run
+from tide_lab.records.run_folder import RunInfo
+from tide_lab.suites.suite import Suite
+from tide_lab.suites.verbs import Verbs
+from tide_lab.text import read_text
+
+
+class NightVerbs(Verbs):
+    def pin(self, run: Run | str, *, suite: str | None = None) -> Suite:
+        """Makes a run the nightly baseline. The next night takes that night's code as the standard."""
+        import tomlkit
+
+        pinned = self._open(run)
+        owner = self._suite_of(pinned, suite)
+        if pinned.missing or not pinned.rows:
+            raise TideError(
+                f"'{pinned.name}' is incomplete; finish it with `tide-lab resume {pinned.folder.name}`"
+            )
+        document = tomlkit.parse(read_text(owner.file))
+        document.setdefault("nightly", tomlkit.table()).update(
+            baseline=pinned.name, pinned=utc_now().isoformat()
+        )
+        files.replace(owner.file, tomlkit.dumps(document))
+        return self.suite(owner.name)
+
+    def promote(
+        self,
+        run: Run | str,
+        scenario: str,
+        *,
+        repeat: int | None = None,
+        name: str | None = None,
+        suite: str | None = None,
+    ) -> str:
+        """Adds a trace, with its recording, to what is replayed every night. Gives its new scenario id."""
+        source = self._open(run)
+        owner, trace = self._suite_of(source, suite), source.trace(scenario, repeat)
+        if unmarked := [call.name for call in trace.tool_calls if not call.marked]:
+            raise TideError(f"'{scenario}' cannot be replayed, since its tool {unmarked[0]} has no @tl.tool")
+        new_id = f"promoted-{name or trace.scenario}"
+        folder = self.workspace.run_folder(f"{owner.name}-promoted")
+        with folder.locked():
+            if any(other.scenario == new_id for other in folder.traces()):
+                raise TideError(f"'{new_id}' is already replayed every night; give another --name")
+            if not folder.exists():
+                folder.write(
+                    RunInfo(name=folder.name, kind="import", suite=owner.name, source="promoted traces")
+                )
+            files.append(
+                folder.traces_file,
+                [trace.model_copy(update={"scenario": new_id, "repeat": 0, "reward": None})],
+            )
+        return new_id
+
+    def promoted(self, suite: str) -> Run | None:
+        return self.runs.get(f"{suite}-promoted")
+
+    def nights(self, suite: str | None = None) -> list[Night]:
+        """What the nightly job has found, oldest first."""
+        return NightStore(self.path / "runs", suite or self.nightly_suite().name).all()
+
+    def nightly_suite(self, name: str | None = None) -> Suite:
+        """The named suite, or the only one with a baseline."""
+        suites = [self.suite(other) for other in ([name] if name else self.workspace.suite_names())]
+        pinned = [suite for suite in suites if suite.config.nightly.baseline]
+        if not pinned:
+            raise TideError("there is no baseline to replay; pin a run with `tide-lab baseline RUN`")
+        if len(pinned) > 1:
+            raise TideError(f"name the suite: one of {', '.join(suite.name for suite in pinned)}")
+        return pinned[0]

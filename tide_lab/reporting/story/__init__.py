@@ -1,0 +1,17 @@
+"""One run, or one cycle, told in plain words to someone who has never seen an eval."""
+
+from tide_lab.reporting.story.cycle import UNTRACED, CycleStory
+from tide_lab.reporting.story.pieces import OwnersNotes, cards, chapter, glossary, listed, steps
+from tide_lab.reporting.story.run import RunStory
+
+__all__ = [
+    "UNTRACED",
+    "CycleStory",
+    "OwnersNotes",
+    "RunStory",
+    "cards",
+    "chapter",
+    "glossary",
+    "listed",
+    "steps",
+]

@@ -1,0 +1,89 @@
+"""One cycle as the records show it: the runs between two rounds, each against the run that it should be held to."""
+
+from dataclasses import dataclass
+
+from tide_lab.errors import TideError
+from tide_lab.failures.taxonomy import LAYERS
+from tide_lab.records.run import Run
+from tide_lab.records.run_folder import RunInfo
+from tide_lab.studies.comparison import Comparison
+
+_FINGERPRINTED = {"tool_descriptions": "tool", "tool_code": "tool", "tool_outputs": "data"}
+
+
+@dataclass(frozen=True)
+class Change:
+    layer: str  # prompt, tool, engine, data, model or settings
+    what: str
+    setting: str | None = None
+
+
+def changes(comparison: Comparison) -> list[Change]:
+    """A setting that is named after a layer is taken at its word; otherwise the suite's filing of it stands."""
+    before, after = comparison.runs
+    filed, found = before.info.setting_layers | after.info.setting_layers, []
+    for key, (old, new) in comparison.settings.items():
+        layer = key.removesuffix("s") if key.removesuffix("s") in LAYERS else filed.get(key, "settings")
+        found.append(Change(_FINGERPRINTED.get(layer, layer), f"{key}: {old}\xa0→\xa0{new}", key))
+    explained = {filed.get(key) for key in comparison.settings}
+    if explained & {"tool_code", "tool_outputs"} or "tool_code" in comparison.layers:
+        explained |= {"tool_outputs", "tool_descriptions"}
+    for layer in comparison.layers:
+        if layer == "model":
+            found.append(Change(layer, " → ".join(", ".join(run.models) for run in comparison.runs)))
+        elif layer not in explained:
+            found.append(Change(_FINGERPRINTED.get(layer, layer), f"the {layer.replace('_', ' ')} changed"))
+    return found
+
+
+def proofs(before: Run, after: Run, grader: str, named: list[str] | None) -> list[Comparison]:
+    """Each run that tested a change. Unless they are named, they are sought between the two rounds."""
+    workspace, first, last = before.workspace, before.info, after.info
+    infos = {name: workspace.run_folder(name).read() for name in workspace.run_names()}
+    own = {name: info for name, info in infos.items() if info.suite == first.suite and info.plan is not None}
+    between = [
+        name
+        for name, info in sorted(own.items(), key=lambda pair: pair[1].created)
+        if first.created < info.created <= last.created
+        and not name.startswith("night-")
+        and (name != after.folder.name or info.kind == "replay")
+    ]
+    found = []
+    for name in between if named is None else named:
+        run = Run(workspace, name)
+        control = _control(run.info, own, first) or before.name
+        try:
+            comparison = Comparison(Run(workspace, control), run, grader)
+        except TideError:
+            if named is not None:
+                raise
+            continue  # another grader's, or of other scenarios: no part of this cycle
+        if named is not None or (changes(comparison) and not _is_control(run.info, own, first)):
+            found.append(comparison)
+    return found
+
+
+def _control(info: RunInfo, runs: dict[str, RunInfo], first: RunInfo) -> str | None:
+    """A replay's recording; or the first live run of the cycle that asked the same part of the suite."""
+    if info.kind == "replay":
+        return info.source if info.source in runs else None
+    same = [other for other in _same_part(info, runs, first) if other.created < info.created]
+    return same[0].name if same else None
+
+
+def _is_control(info: RunInfo, runs: dict[str, RunInfo], first: RunInfo) -> bool:
+    same = _same_part(info, runs, first)
+    return len(same) > 1 and same[0].name == info.name
+
+
+def _same_part(info: RunInfo, runs: dict[str, RunInfo], first: RunInfo) -> list[RunInfo]:
+    if info.kind != "live" or not info.selection.only:
+        return []
+    same = (
+        other
+        for other in runs.values()
+        if other.kind == "live"
+        and other.created > first.created
+        and set(other.plan or ()) == set(info.plan or ())
+    )
+    return sorted(same, key=lambda other: other.created)

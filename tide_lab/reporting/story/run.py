@@ -1,0 +1,227 @@
+"""What may be said of one run, in plain words."""
+
+from collections import Counter
+from functools import cached_property
+
+import pandas as pd
+
+from tide_lab.checking.table import COLUMNS, check_rows
+from tide_lab.display import page
+from tide_lab.display.markup import Html, macros
+from tide_lab.display.trace_view import Side
+from tide_lab.failures.leads import leads
+from tide_lab.failures.summary import FailureStudy
+from tide_lab.judging.graders import Grader, grader_of
+from tide_lab.judging.summary import summarise
+from tide_lab.records.label import OVERALL
+from tide_lab.records.run import STAND_IN, Run
+from tide_lab.records.run_folder import Key
+from tide_lab.reporting.story import advice, words
+from tide_lab.reporting.story.pieces import Step, listed, sentences
+from tide_lab.stats import Rate, rate
+from tide_lab.studies.slices import MOST_VALUES
+from tide_lab.wording import counted
+
+
+def grader_for(runs: list[Run], name: str | None) -> str:
+    """The runs' own grader, unless that is only the checks or has graded nothing, and people have labelled."""
+    own = grader_of(runs[0], name)
+    if name or (own.fingerprint and own.name != "checks"):
+        return own.name
+    labelled = runs[0].workspace.labels.standard()
+    read = all(any(row.hash in labelled for row in run.rows.values()) for run in runs)
+    return "labels" if read else own.name
+
+
+class RunStory:
+    def __init__(self, run: Run, grader: str | None = None) -> None:
+        self.run = run
+        self.grader: Grader = grader_of(run, grader_for([run], grader))
+        self.grades = run.grades(self.grader)
+        self.summary = summarise(run, self.grader, self.grades)
+        points = {key: grade.score.point for key, grade in self.grades.items() if grade.score}
+        self.scores = {key: point for key, point in points.items() if point is not None}
+        self.fractional = any(0 < score < 1 for score in self.scores.values())
+        self.noun = (
+            "conversation" if 2 * sum(r.turns > 1 for r in run.rows.values()) > len(run.rows) else "answer"
+        )
+        self.counted = list(self.scores) if self.summary.pass_rate is not None else self._fair_sample()
+        self.rate = self._rate(self.counted) if self.counted else None
+
+    def _rate(self, keys: list[Key]) -> Rate:
+        return rate([self.scores[key] for key in keys], [name for name, _ in keys])
+
+    def _fair_sample(self) -> list[Key]:
+        """Where labels cover only a part of the run: the largest random sample of it that is labelled to its end."""
+        if not self.grader.from_labels or self.run.missing:
+            return []
+        samples = [
+            [(item.scenario, item.repeat) for item in drawn.items]
+            for drawn in self.run.workspace.labels.sets().values()
+            if (drawn.run, drawn.method, drawn.question) == (self.run.name, "random", OVERALL)
+            and drawn.frame == len(self.run.rows)
+        ]
+        return max((keys for keys in samples if set(keys) <= set(self.scores)), key=len, default=[])
+
+    @cached_property
+    def study(self) -> FailureStudy:
+        return FailureStudy([self.run], self.grader.name)
+
+    @cached_property
+    def checks(self) -> pd.DataFrame:
+        return pd.DataFrame(check_rows(self.run.traces(), self.run.suite, False, None), columns=COLUMNS)
+
+    @cached_property
+    def flagged(self) -> set[Key]:
+        return {(row.scenario, row.repeat) for row in self.checks.itertuples() if row.status == "fail"}
+
+    @cached_property
+    def leads(self) -> pd.DataFrame:
+        return leads(self.run, {key: score < 1 for key, score in self.scores.items()}, self.checks)
+
+    @cached_property
+    def slices(self) -> pd.DataFrame:
+        """The rate for each value of each dimension that has a few."""
+        groups: dict[tuple[str, str], list[Key]] = {}
+        for key in self.counted:
+            for pair in self.run.rows[key].dimensions.items():
+                groups.setdefault(pair, []).append(key)
+        values = Counter(name for name, _ in groups)
+        rows = [
+            {"dimension": name, "label": value, **vars(self._rate(keys))}
+            for (name, value), keys in groups.items()
+            if 1 < values[name] <= MOST_VALUES
+        ]
+        return pd.DataFrame(rows, columns=["dimension", "label", "estimate", "low", "high", "n"])
+
+    @cached_property
+    def steadiness(self) -> Counter[str]:
+        """Of the scenarios that were graded more than once: how many pass "always", "sometimes" and "never"."""
+        tries: dict[str, list[bool]] = {}
+        for (name, _), score in self.scores.items():
+            tries.setdefault(name, []).append(score == 1)
+        repeated = (own for own in tries.values() if len(own) > 1 and not self.fractional)
+        return Counter("always" if all(own) else "sometimes" if any(own) else "never" for own in repeated)
+
+    @cached_property
+    def read_by_people(self) -> int:
+        standard = self.run.workspace.labels.standard()
+        return sum(
+            row.hash in standard and standard[row.hash].by == "person" for row in self.run.rows.values()
+        )
+
+    @property
+    def result(self) -> str:
+        if self.rate is None:
+            passed = sum(score == 1 for score in self.scores.values())
+            some = (
+                f"Of the {len(self.scores):,} labelled so far, {passed:,} passed. They are not a finished random "
+                "sample, so that says little of the rest."
+            )
+            return sentences(self.summary.finding, some * bool(self.scores and self.grader.from_labels))
+        found, span = self.rate, f"{self.rate.low:.0%} and {self.rate.high:.0%}"
+        among = counted(found.n, self.noun)
+        if found.n < len(self.run.rows):
+            among = f"a random sample of {found.n:,} of the {counted(len(self.run.rows), self.noun)}"
+        if self.fractional:
+            return f"Over {among}, the average score is {found.estimate:.0%}. It very likely lies between {span}."
+        return (
+            f"Of {among}, {found.estimate * found.n:,.0f} passed. Over many more like them, the pass rate would "
+            f"very likely lie between {span}."
+        )
+
+    @property
+    def asked(self) -> str:
+        """What was put to the agent, and how."""
+        info, summary = self.run.info, self.summary
+        size = counted(summary.scenarios, "scenario")
+        if summary.traces > summary.scenarios:
+            size += f" ({counted(summary.traces, self.noun)}, with repeats)"
+        model = "a rule-based stand-in for a model" if summary.stand_in else listed(summary.models)
+        return {
+            "live": f"Put {size} to the agent, with its real tools.",
+            "replay": f"Put {size} to the agent again, over the tool results recorded in {info.source}.",
+            "import": f"Imported {size} from a file of the agent's work.",
+            "production": f"Recorded {counted(summary.traces, self.noun)} from real use.",
+        }[info.kind] + f" It ran on {model}." * bool(model)
+
+    @property
+    def checked(self) -> str:
+        ran = self.checks[self.checks.status != "skip"].check.nunique()
+        if not self.flagged:
+            return f"No {self.noun} fails any of the {counted(ran, 'automatic check')} that apply."
+        missed = sum(self.scores.get(key) == 1 for key in self.flagged)
+        return sentences(
+            f"Between them, {counted(ran, 'check')} flagged {len(self.flagged):,} of "
+            f"{counted(len(self.run.rows), self.noun)}.",
+            f"Of those, {missed:,} passed the grading all the same." * bool(missed),
+        )
+
+    def tile(self, label: str) -> page.Tile:
+        if self.rate is None or self.summary.pass_rate is not None:
+            return page.rate_tile(label, self.summary)
+        found = self.rate
+        sample = f"{found.estimate * found.n:,.0f} of a sample of {found.n:,}"
+        return label, f"{found.estimate:.0%}", f"{sample}\n95% interval {found.low:.0%} to {found.high:.0%}"
+
+    def headline(self) -> Html:
+        title, tiles = "No score yet", [self.tile("Average score" if self.fractional else "Pass rate")]
+        if self.rate:
+            verb = (
+                "scores {:.0%} on average" if self.fractional else f"gets {{:.0%}} of its {self.noun}s right"
+            )
+            title = f"The agent {verb.format(self.rate.estimate)}"
+        if self.scores:
+            kinds = (
+                f"of {counted(len(self.study.ranking), 'type')}"
+                if len(self.study.ranking)
+                else "not yet named"
+            )
+            failures = len(self.study.of())
+            label = "Short of full marks" if self.fractional else "Failures"
+            tiles.append((label, f"{failures:,}", kinds * bool(failures)))
+        if tried := self.steadiness.total():
+            tiles.append(
+                ("Pass on every try", f"{self.steadiness['always']:,}", f"of {counted(tried, 'scenario')}")
+            )
+        tiles.append(
+            ("Flagged by a check", f"{len(self.flagged):,}", f"of {counted(len(self.run.rows), self.noun)}")
+        )
+        finding = sentences(
+            self.result, f"The grades come from {words.grader(self.grader)}." * bool(self.rate)
+        )
+        eyebrow = " · ".join(filter(None, [self.run.info.suite, f"the run {self.run.name}"]))
+        notes = [*words.warnings([self.run], self.grader), *(n for n in self.run.notes if n != STAND_IN)]
+        return page.headline(finding, eyebrow=eyebrow, title=title, tiles=tiles, notes=notes)
+
+    def example(self, name: str, size: str, about: str, scenario: str, repeat: int, note: str = "") -> Html:
+        side = Side.of(self.run, (scenario, int(repeat)), self.grader)
+        shown = macros("reporting/story/story.html").example
+        label = self.run.workspace.labels.standard().get(self.run.rows[side.key].hash)
+        by_model = label is not None and label.by == "model" and label.note.strip() == note
+        return Html(shown(name, size, about, side.trace, side.heading, note, side.view().body, by_model))
+
+    def some_questions(self) -> Html:
+        """Three of middling length, from across the run."""
+        questions = list(dict.fromkeys(row.question for row in self.run.rows.values() if row.question))
+        questions = [text for text in questions if 40 <= len(text) <= 160] or questions
+        picked = questions[:: max(len(questions) // 3, 1)][:3]
+        return Html(macros("reporting/story/story.html").asked(picked) if picked else "")
+
+    def type_example(self, name: str) -> Html:
+        """A failure type, with one of its failures: a short one, and filed by a person where there is one."""
+        failures = self.study.of()
+        own = failures[failures.type == name]
+        kind = next(kind for kind in self.study.types if kind.name == name)
+
+        def plainest(row: pd.Series) -> tuple[bool, int, int]:
+            trace = self.run.rows[row.scenario, row["repeat"]]
+            return row.filed_by != "person", trace.turns, len(trace.answer)
+
+        row = min((row for _, row in own.iterrows()), key=plainest)
+        size = f"{len(own):,} of {counted(len(failures), 'failure')}"
+        size += f" · starts in {words.LAYERS[kind.layer]}" if kind.layer else ""
+        return self.example(name, size, kind.definition, row.scenario, row["repeat"], row.note)
+
+    def next_steps(self) -> list[Step]:
+        return advice.next_steps(self)

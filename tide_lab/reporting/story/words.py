@@ -1,0 +1,89 @@
+"""The workbench's terms, as they are said to someone who does not know them."""
+
+from collections.abc import Iterable, Sequence
+
+from tide_lab.judging.graders import Grader
+from tide_lab.records.run import Run
+from tide_lab.reporting.story.pieces import listed
+
+LAYERS = {
+    "prompt": "the agent's instructions",
+    "tool": "the agent's tools",
+    "engine": "the calculations behind its tools",
+    "data": "the data that it reads",
+    "reasoning": "the model's own reasoning",
+    "model": "the model",
+    "settings": "the agent's settings",
+}
+LAYER_NAMES = {
+    "prompt": "Instructions",
+    "tool": "Tools",
+    "engine": "Calculations",
+    "reasoning": "Model's reasoning",
+}
+CHECKS = {
+    "figure_grounding": "Gives a money figure that has no source",
+    "arithmetic": "Gets a sum wrong",
+    "right_tool": "Skips a tool that it needed",
+    "tool_exists": "Asks for a tool that does not exist",
+    "valid_arguments": "Calls a tool in the wrong way",
+    "loop_sanity": "Calls a tool over and over",
+    "currency_format": "Writes money badly",
+    "no_leakage": "Shows the user something internal",
+    "account_number": "Shows a whole account number",
+    "risky_product": "Advises a risky financial product",
+    "whole_answer": "Gives an empty or broken answer",
+    "complete_trace": "Crashes, or leaves a turn unanswered",
+}
+
+
+def layer(name: str) -> str:
+    return LAYER_NAMES.get(name, name.capitalize())
+
+
+def parts(layers: Iterable[str], whose: str = "the agent's") -> str:
+    """Such as "the agent's instructions, tools and data"."""
+    return f"{whose} " + listed([layer(name).lower() for name in in_order(layers)], len(LAYERS))
+
+
+def in_order(layers: Iterable[str]) -> list[str]:
+    return sorted(set(layers), key=list(LAYERS).index)
+
+
+def check(name: str) -> str:
+    return CHECKS.get(name) or f"Fails the check “{name.replace('_', ' ')}”"
+
+
+def grader(by: Grader) -> str:
+    kind = by.kind
+    if kind == "judge":
+        if by.stand_in:
+            return "a rule-based stand-in for an AI judge"
+        return "an AI judge" + (
+            " that is certified against people's grades" if by.standing == "certified" else ""
+        )
+    if by.model_labelled:
+        return "a model's labels, not people's"
+    return {
+        "labels": "people",
+        "reward": "the scores that came with the imported file",
+        "checks": "automatic checks alone",
+        "rubric": "a checklist, applied by code" + " and a panel of AI judges" * bool(by.standing),
+    }[kind]
+
+
+def warnings(runs: Sequence[Run], by: Grader) -> list[str]:
+    """What must be said on the first screen."""
+    said = []
+    answers = any(run.stand_in for run in runs)
+    if answers or by.stand_in:
+        what = " and the ".join(["answers"] * answers + ["grades"] * by.stand_in)
+        said.append(
+            f"The {what} came from an offline stand-in, not a model. These figures say nothing about any real one."
+        )
+    if by.model_labelled:
+        said.append("The grades are model-labelled: no person gave them.")
+    if by.standing == "provisional" and by.fingerprint:
+        test = "failed its test" if by.stage == "rejected" else "has not yet been certified"
+        said.append(f"The grades are provisional: the judge {test} against people's own grades.")
+    return said

@@ -1,0 +1,1 @@
+"""Running, checking and judging on a Dask cluster."""

@@ -1,0 +1,152 @@
+"""The commands that make a run: run, replay and resume."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tide_lab.commands import (
+    Concurrency,
+    Json,
+    MaxCost,
+    ModelName,
+    Name,
+    PriceText,
+    RunName,
+    Scheduler,
+    SuiteName,
+    emit,
+    open_lab,
+    parse_price,
+    parse_value,
+    quiet_stdout,
+)
+from tide_lab.errors import TideError
+
+if TYPE_CHECKING:
+    from tide_lab.records.run import Run
+
+app = typer.Typer()
+
+Only = Annotated[list[str] | None, typer.Option(help="Scenario ids, DIMENSION=VALUE or failed:RUN.")]
+Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
+Seed = Annotated[int, typer.Option(help="Varies what a stand-in answers.")]
+
+
+@app.command()
+def run(
+    suite: str,
+    name: Name = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(help="anthropic:MODEL, openai:MODEL or offline. Some suites take several."),
+    ] = None,
+    repeats: Annotated[int, typer.Option(help="How often to ask each scenario.")] = 1,
+    max_cost: MaxCost = None,
+    only: Only = None,
+    changes: Set = None,
+    concurrency: Concurrency = None,
+    price: PriceText = None,
+    seed: Seed = 0,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Ask a suite's scenarios, live."""
+    lab = open_lab(scheduler)
+    settings = _settings(changes, lab.suite(suite).settings())
+    asked = {"name": name, "model": model, "repeats": repeats, "max_cost": max_cost, "only": only or None}
+    _show(
+        as_json,
+        lab.run,
+        suite,
+        settings=settings,
+        concurrency=concurrency,
+        price=parse_price(price),
+        seed=seed,
+        **asked,
+    )
+
+
+@app.command()
+def replay(
+    run: RunName,
+    name: Name = None,
+    model: ModelName = None,
+    repeats: Annotated[int | None, typer.Option(help="By default, as many as were recorded.")] = None,
+    max_cost: MaxCost = None,
+    only: Only = None,
+    changes: Set = None,
+    concurrency: Concurrency = None,
+    price: PriceText = None,
+    seed: Seed = 0,
+    suite: SuiteName = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Ask a run's questions again, with its clock and its tool outputs."""
+    lab = open_lab(scheduler)
+    owner = lab.suite(suite) if suite else lab.runs[run].suite
+    settings = _settings(changes, owner.settings() if owner else {})
+    asked = {
+        "name": name,
+        "model": model,
+        "repeats": repeats,
+        "max_cost": max_cost,
+        "only": only or None,
+        "suite": suite,
+    }
+    _show(
+        as_json,
+        lab.replay,
+        run,
+        settings=settings,
+        concurrency=concurrency,
+        price=parse_price(price),
+        seed=seed,
+        **asked,
+    )
+
+
+@app.command()
+def resume(
+    run: RunName,
+    max_cost: MaxCost = None,
+    concurrency: Concurrency = None,
+    price: PriceText = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Finish a run that was capped or interrupted. The cap covers what is already spent."""
+    _show(
+        as_json,
+        open_lab(scheduler).resume,
+        run,
+        price=parse_price(price),
+        max_cost=max_cost,
+        concurrency=concurrency,
+    )
+
+
+def _show(as_json: bool, verb: Callable[..., "Run"], *args: Any, **kwargs: Any) -> None:
+    from tide_lab.running.execution import RunInterrupted, RunStopped
+
+    try:
+        with quiet_stdout():
+            summary = verb(*args, **kwargs).summary()
+    except RunInterrupted as interrupted:
+        summary = open_lab().runs[interrupted.run].summary()
+    except RunStopped as stopped:
+        if as_json:
+            emit(as_json, open_lab().runs[stopped.run].summary().as_json(), "")
+        raise
+    emit(as_json, summary.as_json(), summary, ok=summary.status == "complete")
+
+
+def _settings(changes: list[str] | None, defaults: dict[str, Any]) -> dict[str, Any]:
+    settings = {}
+    for change in changes or []:
+        key, equals, value = change.partition("=")
+        if not equals:
+            raise TideError(f"--set {change} has no value; write it as --set KEY=VALUE")
+        settings[key] = parse_value(value, defaults.get(key))
+    return settings

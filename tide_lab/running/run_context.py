@@ -1,0 +1,40 @@
+"""What all the attempts of one run share: the agent, its models and the meter."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from tide_lab.errors import TideError
+from tide_lab.models.meter import Meter
+from tide_lab.models.model import OFFLINE, Model
+from tide_lab.records.run_folder import RunInfo
+from tide_lab.suites.code import refuse_stale_modules
+from tide_lab.suites.suite import Suite
+
+
+class RunContext:
+    def __init__(self, suite: Suite, info: RunInfo, meter: Meter, key: bytes) -> None:
+        if suite.config.agent is None:
+            raise TideError(f'{suite.file} names no agent; add agent = "module:function" to run or replay')
+        self.suite = suite
+        self.info = info
+        self.limits = suite.config.limits
+        self.agent: Callable[[list[dict[str, Any]]], Any] = suite.resolve(suite.config.agent)
+        self.meter = meter
+        self.key = key  # for the digests of masked values
+        self._stand_in = suite.resolve(suite.config.stand_in) if suite.config.stand_in else None
+        self._models: dict[tuple[str, str], Model] = {}
+        self._lock = threading.Lock()
+        refuse_stale_modules(suite.import_roots, self.agent)
+        for name in info.settings.get(suite.config.model_setting or "") or [None]:
+            self.model(name).check_price()
+
+    def model(self, name: str | None = None, role: str = "agent") -> Model:
+        """The run's model replaces the agent's own. Other roles keep the one that they name."""
+        chosen = (self.info.model if role == "agent" else None) or name or OFFLINE
+        with self._lock:
+            if (chosen, role) not in self._models:
+                self._models[chosen, role] = Model(
+                    chosen, stand_in=self._stand_in, meter=self.meter, role=role
+                )
+            return self._models[chosen, role]

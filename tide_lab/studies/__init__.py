@@ -1,0 +1,1 @@
+"""Comparisons, run-to-run variance and judge agreement: the data frames and results behind the study notebooks."""

@@ -1,0 +1,265 @@
+"""Two runs, paired by scenario."""
+
+from functools import cached_property
+from math import comb
+from statistics import fmean, median
+from typing import TYPE_CHECKING, Any
+
+from tide_lab.errors import TideError
+from tide_lab.judging.graders import Grade, grader_of
+from tide_lab.judging.summary import summarise
+from tide_lab.records.run import Run, with_dimensions
+from tide_lab.records.run_folder import Key
+from tide_lab.stats.paired import ALPHA, FEWEST_MOVED, Paired, paired_repeats
+from tide_lab.studies.differences import differences, refuse_mispairing
+from tide_lab.studies.flakiness import KNOWN_FLAKY, history
+from tide_lab.studies.slices import by_dimension
+from tide_lab.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tide_lab.display.markup import Html
+
+_TOO_LUCKY = 0.01  # a hand-picked set this rich in failures is taken to have been picked for them
+
+
+class Comparison:
+    """`before`, `after`, `fixed`, `broken` and the test all speak of the clean pairs alone."""
+
+    def __init__(self, before: Run, after: Run, grader: str | None = None) -> None:
+        self.runs = (before, after)
+        refuse_mispairing(before, after)
+        graders = [grader_of(run, grader) for run in self.runs]
+        prints = {g.fingerprint for g in graders} - {None}
+        if len(prints) > 1 or graders[0].kind != graders[1].kind:
+            raise TideError(
+                f"'{before.name}' is graded by {graders[0].title} and '{after.name}' by {graders[1].title}; judge both "
+                f"at once with `tide-lab judge {before.folder.name} {after.folder.name}`, or pick one with --grader"
+            )
+        self.grader = graders[0] if graders[0].fingerprint else graders[1]
+        self.grades = [run.grades(g) for run, g in zip(self.runs, graders, strict=True)]
+        self.summaries = [summarise(*parts) for parts in zip(self.runs, graders, self.grades, strict=True)]
+        self.scored = all(summary.pass_rate is not None for summary in self.summaries)
+        self._scores = [_scores(grades) if self.scored else {} for grades in self.grades]
+        self._means = [{name: fmean(own) for name, own in side.items()} for side in self._scores]
+        old, new = self._means
+        self.shared = [name for name in old if name in new]
+        if self.scored and not self.shared:
+            raise TideError(
+                f"'{before.name}' and '{after.name}' have no scenario in common, so they cannot be paired"
+            )
+        self.only_before = [name for name in old if name not in new]
+        self.only_after = [name for name in new if name not in old]
+        self.less_clean = _less_clean(self.runs, set(self.shared))
+        self.clean = [name for name in self.shared if name not in self.less_clean]
+        self.fixed = [name for name in self.clean if self.change(name) == "fixed"]
+        self.broken = [name for name in self.clean if self.change(name) == "broken"]
+        self.before = fmean(old[name] for name in self.clean) if self.clean else None
+        self.after = fmean(new[name] for name in self.clean) if self.clean else None
+
+        result = self.test_on(self.clean) if self.clean else None
+        self.picked_for_failing = bool(result) and (
+            _picked_for_failing(after, before, old, self.shared)
+            or _picked_for_failing(before, after, new, self.shared)
+        )
+        whole = self.test_on(self.shared) if result and self.less_clean else result
+        test = None if self.picked_for_failing or _verdict(result) != _verdict(whole) else result
+        self.verdict = _verdict(test)  # "better", "worse" or "noise"; None where it is withheld
+        self.difference = result.difference if result else None
+        self.low = test.low if test else None
+        self.high = test.high if test else None
+        self.p_value = test.p_value if test else None
+        self.test = test.test if test else None
+        self.sentence = self._sentence(result, whole)
+
+        found, both = differences(before, after, self.shared), set(before.notes) & set(after.notes)
+        self.layers, self.settings = found.layers, found.settings
+        self.warnings = [*found.warnings, *self._set_apart()]
+        self.stand_in = before.stand_in or after.stand_in
+        self.notes = [f"{run.name}: {note}" for run in self.runs for note in run.notes if note not in both]
+        self.notes += [note for note in before.notes if note in both]
+
+    def test_on(self, scenarios: list[str]) -> Paired:
+        return paired_repeats(*([side[name] for name in scenarios] for side in self._scores))
+
+    def change(self, scenario: str) -> str:
+        moved = round(self._means[1][scenario] - self._means[0][scenario], 9)
+        return "fixed" if moved > 0 else "broken" if moved < 0 else "same"
+
+    @cached_property
+    def history(self) -> dict[str, str]:
+        """For each scenario that fell, set apart or not: whether the earlier system was known to vary on it."""
+        fell = {name: self._means[1][name] for name in self.shared if self.change(name) == "broken"}
+        return history(self.runs[0], self.grader, fell)
+
+    @property
+    def flaky(self) -> list[str]:
+        """Those of `broken` that are known to be flaky."""
+        return [name for name in self.broken if self.history[name] == KNOWN_FLAKY]
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """A row for each scenario that both runs have, with its mean score on each side."""
+        import pandas as pd
+
+        rows = {row.scenario: row for row in self.runs[1].rows.values()}
+        old, new = self._means
+        table = pd.DataFrame(
+            [
+                (n, old[n], new[n], self.change(n), self.less_clean.get(n, "clean"), rows[n].question)
+                for n in self.shared
+            ],
+            columns=["scenario", "before", "after", "change", "replay", "question"],
+        )
+        return with_dimensions(table, [rows[name].dimensions for name in self.shared])
+
+    @property
+    def what_differs(self) -> str:
+        if self.runs[0].folder.name == self.runs[1].folder.name:
+            return "Both sides come from one run of one system."
+        layers = ", ".join(layer.replace("_", " ") for layer in self.layers)
+        settings = ", ".join(f"{key}: {old} → {new}" for key, (old, new) in self.settings.items())
+        said = f"What differs: {layers}" if layers else "No fingerprinted layer differs"
+        return f"{said} ({settings})." if settings else f"{said}."
+
+    def as_json(self) -> dict[str, Any]:
+        keys = (
+            "before after fixed broken difference low high p_value test verdict sentence layers settings less_clean "
+            "flaky only_before only_after picked_for_failing warnings stand_in"
+        )
+        grader = {"grader": self.grader.name, "graded_by": str(self.grader), "standing": self.grader.standing}
+        return {key: getattr(self, key) for key in keys.split()} | {"scenarios": len(self.clean)} | grader
+
+    def slices(self) -> "pd.DataFrame":
+        """A row for each value of each dimension, with its own paired test."""
+        return by_dimension(self)
+
+    def failure_types(self) -> "pd.DataFrame":
+        """A row for each failure type: what became of the scenarios that had it."""
+        from tide_lab.failures.comparing import by_failure_type
+
+        return by_failure_type(self)
+
+    def headline(self) -> "Html":
+        """The verdict and both pass rates, as the head of a page."""
+        from tide_lab.studies.comparison_view import headline
+
+        return headline(self)
+
+    def side_by_side(self, scenario: str) -> "Html":
+        """One scenario, before beside after. With repeats, the pair that shows the change most plainly."""
+        from tide_lab.studies.comparison_view import side_by_side
+
+        return side_by_side(self, scenario)
+
+    def _repr_html_(self) -> str:
+        return self.headline()._repr_html_()
+
+    def __repr__(self) -> str:
+        lines = [f"{self.runs[0].name} → {self.runs[1].name}: {self.sentence}"]
+        if self.scored:
+            lines += [f"{summary.name}: {summary.finding}" for summary in self.summaries]
+            lines += [
+                f"{word}: {', '.join(ids)}"
+                for word, ids in (
+                    ("Fixed", self.fixed),
+                    ("Broken", self.broken),
+                    ("Of those, known flaky", self.flaky),
+                )
+                if ids
+            ]
+            lines += [self.what_differs, *(f"Warning: {warning}" for warning in self.warnings)]
+        return "\n  ".join([*lines, *self.notes])
+
+    def _sentence(self, result: Paired | None, whole: Paired | None) -> str:
+        if not self.scored:
+            unscored = next(summary for summary in self.summaries if summary.pass_rate is None)
+            return unscored.finding.replace("No score:", f"No score, for in {unscored.name}", 1)
+        if result is None or whole is None:
+            return "Nothing can be concluded: no scenario replayed cleanly. Run both sides live."
+        counts = f"{result.rose} fixed and {result.fell} broken of {counted(len(self.clean), 'scenario')}"
+        if self.picked_for_failing:
+            return (
+                f"Not yet proof: {counts}, but they were picked because they had failed, and some failures pass by "
+                "luck when asked again. Run the baseline again on the same scenarios, and compare with that."
+            )
+        apart = (
+            f" Set apart, for not replaying cleanly: {counted(len(self.less_clean), 'scenario')}, "
+            f"{whole.rose - result.rose} fixed and {whole.fell - result.fell} broken."
+        ) * bool(self.less_clean)
+        if self.verdict is None:
+            return (
+                f"No verdict: {counts} that replayed cleanly.{apart} Counting those would change the verdict "
+                f"({whole.difference * 100:+.1f} points, not {result.difference * 100:+.1f}). Run both sides live."
+            )
+        interval = f"95% interval {result.low * 100:+.1f} to {result.high * 100:+.1f}"
+        size = f"{result.difference * 100:+.1f} points ({interval}; {p_text(result.p_value)})"
+        if result.p_value >= ALPHA:
+            few = f" With under {FEWEST_MOVED} scenarios, no change can." * (len(self.clean) < FEWEST_MOVED)
+            return f"The change cannot be told from noise: {counts}, {size}.{apart}{few}"
+        return (
+            f"The {'gain' if result.difference > 0 else 'drop'} is more than noise: {counts}, {size}.{apart}"
+        )
+
+    def _set_apart(self) -> list[str]:
+        remarks = []
+        if self.less_clean:
+            changes = [self.change(name) for name in self.less_clean]
+            remarks.append(
+                f"{counted(len(changes), 'scenario')} set apart from the test, for approximate or off-script calls "
+                f"in the replay: {changes.count('fixed')} fixed and {changes.count('broken')} broken among them."
+            )
+        for run, names in zip(self.runs, (self.only_before, self.only_after), strict=True):
+            if names:
+                remarks.append(f"{counted(len(names), 'scenario')} left out, found only in {run.name}.")
+        return remarks
+
+
+def _verdict(test: Paired | None) -> str | None:
+    if test is None:
+        return None
+    return "noise" if test.p_value >= ALPHA else "better" if test.difference > 0 else "worse"
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+
+
+def _scores(grades: dict[Key, Grade]) -> dict[str, list[float]]:
+    scores: dict[str, list[float]] = {}
+    for (name, _), grade in grades.items():
+        if grade.score:
+            scores.setdefault(name, []).append(grade.score.low)
+    return scores
+
+
+def _less_clean(runs: tuple[Run, Run], shared: set[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for row in (row for run in runs for row in run.rows.values()):
+        if row.scenario in shared and row.replay in ("approximate", "off-script"):
+            found[row.scenario] = max(found.get(row.scenario, ""), row.replay)  # off-script is the worse
+    return found
+
+
+def _picked_for_failing(picked: Run, baseline: Run, scores: dict[str, float], shared: list[str]) -> bool:
+    """Failures that are asked again regress to the mean, which a paired test would take for a fix."""
+    selection = picked.info.selection
+    if any(
+        name in (baseline.name, baseline.folder.name) or name.startswith(f"{baseline.name}@")
+        for name in selection.failed_in
+    ):
+        return True
+    # Ids can also be picked out of sight: in the file that was imported, or in the suite's own list.
+    by_dimension = selection.only and not (selection.by_id or selection.failed_in)
+    if by_dimension or len(shared) == len(scores) or picked.info.created < baseline.info.created:
+        return False
+    mark = 1 if 1 in scores.values() else median(scores.values())  # where no score is full, the lower half
+    failed, among = (
+        sum(score < mark for score in scores.values()),
+        sum(scores[name] < mark for name in shared),
+    )
+    ways = sum(
+        comb(failed, k) * comb(len(scores) - failed, len(shared) - k) for k in range(among, len(shared) + 1)
+    )
+    return ways / comb(len(scores), len(shared)) < (0.5 if among == len(shared) else _TOO_LUCKY)

@@ -1,0 +1,69 @@
+"""The commands that lay out a workspace, and list and show its runs."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tide_lab.commands import GraderName, Json, RunName, emit, open_lab, quiet_stdout
+from tide_lab.errors import TideError
+
+app = typer.Typer()
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(), as_json: Json = False) -> None:
+    """Lay out a workspace, with the notebooks, suites and samples."""
+    from tide_lab.lab import Lab
+
+    lab = Lab(folder)
+    lab.init()
+    emit(as_json, {"path": lab.path}, f"The workspace is ready in {lab.path}. There, try `tide-lab demo`.")
+
+
+@app.command()
+def new(context: typer.Context, suite: str, as_json: Json = False) -> None:
+    """Lay out a suite for your own agent or traces."""
+    if suite in getattr(context.find_root().command, "commands", ()):
+        raise TideError(f"'{suite}' is a command, and would hide the suite's own; pick another name")
+    folder = open_lab().new(suite)
+    emit(as_json, {"path": folder}, f"The suite is in {folder}. It runs as it is: `tide-lab run {suite}`.")
+
+
+@app.command()
+def demo(as_json: Json = False) -> None:
+    """Play the whole loop on the shipped suites, with no key and no network."""
+    lab = open_lab()
+    if not any(lab.suite(name).config.demo for name in lab.workspace.suite_names()):
+        lab.init()
+    suites = [lab.suite(name) for name in lab.workspace.suite_names()]
+    with quiet_stdout() if as_json else nullcontext():
+        pages = [suite.resolve(suite.config.demo)(lab) for suite in suites if suite.config.demo]
+    if not pages:
+        raise TideError(f"no suite in {lab.path} has a demo; run it in an empty folder")
+    index = lab.path / "reports" / "index.html"
+    emit(as_json, {"path": index, "reports": pages}, f"\nOpen in a browser:\n{index}")
+
+
+@app.command()
+def runs(as_json: Json = False) -> None:
+    """List the workspace's runs, oldest first."""
+    with quiet_stdout():
+        summaries = [
+            run.summary() for run in sorted(open_lab().runs.values(), key=lambda run: run.info.created)
+        ]
+    text = "\n".join(map(str, summaries)) or "There are no runs yet. Try `tide-lab demo`."
+    emit(as_json, [summary.as_json() for summary in summaries], text)
+
+
+@app.command()
+def show(run: RunName, grader: GraderName = None, as_json: Json = False) -> None:
+    """A run's pass rate with its interval, or why it has no score."""
+    with quiet_stdout():
+        opened = open_lab().runs[run]
+        summary = opened.summary(grader)
+    produced_by = opened.info.model_dump(
+        mode="json", include={"settings", "commit", "selection", "layers", "source"}
+    )
+    emit(as_json, summary.as_json() | produced_by, summary, ok=summary.status == "complete")

@@ -1,0 +1,45 @@
+"""What all the verbs share: a workspace, with its suites and runs."""
+
+from datetime import datetime
+from pathlib import Path
+
+from tide_lab.errors import TideError
+from tide_lab.records.run import Run, Runs
+from tide_lab.suites import scaffold
+from tide_lab.suites.suite import Suite
+from tide_lab.suites.workspace import Workspace
+
+Price = tuple[float, float]  # dollars per million input and output tokens
+
+
+class Verbs:
+    def __init__(self, path: str | Path | None = None, *, scheduler: object = None) -> None:
+        """With a Dask `scheduler`, an address or a Client, running, checking and judging are spread over it."""
+        self.scheduler = scheduler
+        self.workspace = Workspace.find(path)
+        self.path = self.workspace.root
+        self.runs = Runs(self.workspace)
+
+    def init(self) -> None:
+        """Lays out the folders, and the notebooks, suites and samples that ship with the library."""
+        scaffold.create_workspace(self.path)
+
+    def new(self, name: str) -> Path:
+        """Lays out a suite for your own agent or traces. It runs as it is."""
+        return scaffold.create_suite(self.path, name)
+
+    def suite(self, name: str) -> Suite:
+        return self.workspace.suite(name)
+
+    def _open(self, run: Run | str) -> Run:
+        return run if isinstance(run, Run) else self.runs[run]
+
+    def _dated(self, stem: str) -> str:
+        return self.runs.free_name(f"{stem}-{datetime.now():%Y%m%d-%H%M}")
+
+    def _suite_of(self, run: Run, suite: str | None = None) -> Suite:
+        if name := suite or run.info.suite:
+            return self.suite(name)
+        raise TideError(
+            f"'{run.name}' belongs to no suite; name the one whose agent should answer, with --suite"
+        )

@@ -1,1 +1,0 @@
-"""The Lab's verbs, a file for each job."""
