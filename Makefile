@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS ?= .venv/peers
 
-.PHONY: demo test test-quick lab lint bench
+.PHONY: demo test test-quick lab lint bench api
 
 demo: $(INSTALLED)
 	@$(BIN)/tide-lab demo
@@ -24,6 +24,9 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python -m tests.benchmarks.gate
 	$(BIN)/python -m tests.benchmarks.household_asks held-out
 
+api: $(INSTALLED)
+	$(BIN)/python docs/make_api.py > docs/api.md
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -32,7 +35,8 @@ lint: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+	$(BIN)/pip install --quiet -c constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e ".[dev]"
 	@touch $@
 
 $(PEERS)/.installed: tests/benchmarks/peers.txt

@@ -15,6 +15,14 @@ from tide_lab.cli import main
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs a browser or JupyterLab is slow, marked or not."""
+    for item in items:
+        if {"chromium", "jupyter_server"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def no_real_keys(monkeypatch):
     for name in list(os.environ):
