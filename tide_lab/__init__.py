@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tide_lab.records.run import Run
     from tide_lab.records.scenario import Scenario
     from tide_lab.records.trace import Trace
+    from tide_lab.reporting import story
     from tide_lab.running.agent_api import attach, model, now, settings
     from tide_lab.running.production import record
     from tide_lab.running.tools import tool
@@ -51,6 +52,7 @@ __all__ = [
     "settings",
     "skip",
     "stats",
+    "story",
     "tool",
     "watch",
 ]
@@ -82,7 +84,7 @@ _HOMES = {
     "tool": "running.tools",
     "watch": "running.watch",
 }
-_MODULES = {"charts": "display.charts", "page": "display.page", "stats": "stats"}
+_MODULES = {"charts": "display.charts", "page": "display.page", "stats": "stats", "story": "reporting.story"}
 
 old_paths.register()
 

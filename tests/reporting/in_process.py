@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup
 from ipywidgets import Widget
 
 from tide_lab.display import theme
+from tide_lab.display.markup import Html
 
 
 def no_kernel():
@@ -42,6 +43,8 @@ def _execute(path, parameters, workspace, environment):
 
 
 def _output(piece):
+    if isinstance(piece, Html):
+        return nbformat.v4.new_output("display_data", piece._repr_mimebundle_())
     if hasattr(piece, "_repr_html_"):
         return nbformat.v4.new_output("display_data", {"text/html": piece._repr_html_()})
     return nbformat.v4.new_output("display_data", {theme.MIME: piece.to_dict(validate=False)})

@@ -1,4 +1,4 @@
-"""Altair charts in the shared look."""
+"""`tl.charts`: Altair charts in Tide Lab's style. `GOOD`, `BAD` and `QUIET` are its blue, orange and grey."""
 
 from typing import Any
 
@@ -7,8 +7,10 @@ import pandas as pd
 
 from tide_lab.display import theme
 
+__all__ = ["BAD", "GOOD", "QUIET", "bars", "intervals", "title", "use_style", "whole_numbers"]
+
 GOOD, BAD, QUIET, MIME = theme.GOOD, theme.BAD, theme.QUIET, theme.MIME
-_PHONE = 330  # pixels of chart
+_PHONE = 330  # a chart's width on a phone, in pixels
 
 
 def use_style() -> None:
@@ -21,14 +23,14 @@ def use_style() -> None:
 
 
 def _bundle(spec: dict[str, Any], **_: Any) -> dict[str, Any]:
-    """JupyterLab gives a chart no container, and redraws one of no width for ever. A report fits it again."""
+    """Gives a chart a fixed width, since JupyterLab redraws a "container" chart for ever. Reports undo this."""
     if spec.get("width") == "container":
         spec = spec | {"width": 700, "usermeta": spec.get("usermeta", {}) | {"fitted": True}}
     return {MIME: spec, "text/plain": "<a chart>"}
 
 
 def whole_numbers() -> alt.Axis:
-    """For counts. A count drawn to the left of zero is labelled without its sign."""
+    """An axis for counts. It labels only whole numbers, and those left of zero without their sign."""
     whole = "datum.value % 1 == 0"
     return alt.Axis(labelExpr=f"{whole} ? abs(datum.value) : ''", gridOpacity=alt.expr(f"{whole} ? 1 : 0"))
 
@@ -40,10 +42,13 @@ def _points(share: float) -> str:
 def intervals(
     rows: pd.DataFrame, heading: alt.Title, *, change: bool = False, mark: float | None = None
 ) -> Any:
-    """A line for each row's `label`, `estimate`, `low` and `high`. The words sit above it, to fit a phone.
+    """A chart of estimates with their intervals, one to a row.
 
-    Optional columns: `n`, and `colour`. With `change`, the scale is points around zero.
-    `mark` draws a line to compare with.
+    Args:
+        rows: Columns `label`, `estimate`, `low` and `high` (shares of 1), and optionally `n` and `colour`.
+        heading: As `title` makes it.
+        change: Whether the estimates are differences, drawn in percentage points around zero.
+        mark: A reference value, drawn as a tick on every row.
     """
     rows = rows.reset_index(drop=True)
     figure = _points if change else "{:.0%}".format
@@ -93,9 +98,12 @@ def intervals(
 
 
 def bars(rows: pd.DataFrame, heading: alt.Title) -> Any:
-    """A bar for each row's `label` and `count`, with the words above it to fit a phone.
+    """A horizontal bar chart, with each label above its bar so that it fits a phone.
 
-    Optional columns: `colour`, and `text` to say in place of the count. Rows with one label share its words.
+    Args:
+        rows: Columns `label` and `count`, and optionally `colour` and `text` (shown in place of the count).
+            Adjacent rows with the same label form a group.
+        heading: As `title` makes it.
     """
     data = rows[["label", "count"]].assign(
         colour=rows.get("colour", GOOD), text=rows.get("text", rows["count"].map("{:,}".format))
@@ -123,5 +131,10 @@ def bars(rows: pd.DataFrame, heading: alt.Title) -> Any:
 
 
 def title(finding: str, detail: str = "") -> alt.Title:
-    """A title that states the finding, in lines that fit a phone or a desk."""
+    """A chart's title, wrapped to fit a phone.
+
+    Args:
+        finding: What the chart shows, as a statement.
+        detail: The subtitle: what is plotted, and any limit.
+    """
     return alt.Title(**theme.heading(finding, detail))

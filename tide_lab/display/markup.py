@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from tide_lab.display.marks import Mark, with_marks
 
+INDEX_MIME = "application/vnd.tide-lab.index+json"
 _HERE = Path(__file__).parent
 # No raw HTML, and no pictures: one would be a request to whatever address the text names.
 _MARKDOWN = (
@@ -22,10 +23,19 @@ _MARKDOWN = (
 
 
 class Html:
-    """Shows itself in a cell. In a report, the page holds the styles and these are taken out."""
+    """HTML that shows itself in a cell or a report, in Tide Lab's style.
 
-    def __init__(self, body: str) -> None:
-        self.body = body
+    Args:
+        body: Trusted HTML. It is not escaped, so put users' text through `tl.page.say` and the like.
+        index_data: Figures for the index of reports, which travel beside the HTML in the cell's output.
+    """
+
+    def __init__(self, body: str, *, index_data: dict[str, Any] | None = None) -> None:
+        self.body, self.index_data = body, index_data
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        data = {INDEX_MIME: self.index_data} if self.index_data else {}
+        return {"text/html": self._repr_html_(), **data}
 
     def _repr_html_(self) -> str:
         return f'{style_tag()}<div class="tide mathjax_ignore tex2jax_ignore">{self.body}</div>'

@@ -1,4 +1,4 @@
-"""The pieces that a notebook's page is made of. All text given to them is shown as text."""
+"""`tl.page`: the building blocks of a report. Each shows itself in a cell, and escapes the text that it is given."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,6 +15,24 @@ from tide_lab.wording import counted, dollars
 if TYPE_CHECKING:
     import pandas as pd
 
+__all__ = [
+    "Html",
+    "bullets",
+    "caveats",
+    "content",
+    "counted",
+    "dollars",
+    "entry",
+    "fold",
+    "foot",
+    "headline",
+    "note",
+    "rate_tile",
+    "say",
+    "section",
+    "table",
+]
+
 Tile = tuple[str, str, str]  # label, figure, detail
 _SHORT = 24  # characters in a cell that is never wrapped
 
@@ -28,31 +46,79 @@ def headline(
     lines: Sequence[str] = (),
     notes: Sequence[str] = (),
 ) -> Html:
+    """The top of a page. The index of reports lists the page by its title, eyebrow and finding.
+
+    Args:
+        finding: The answer, in a sentence.
+        eyebrow: Small text above the title, such as the runs' names.
+        title: The page's title.
+        tiles: Large figures, each as (label, figure, detail). `rate_tile` makes one.
+        lines: Further paragraphs.
+        notes: Warnings, each in a box.
+    """
     return render(
         "headline.html", eyebrow=eyebrow, title=title, finding=finding, tiles=tiles, lines=lines, notes=notes
     )
 
 
 def say(text: str) -> Html:
+    """A paragraph.
+
+    Args:
+        text: Plain text.
+    """
     return Html(Markup("<p>{}</p>").format(text))
 
 
 def note(text: str) -> Html:
+    """A warning in a box.
+
+    Args:
+        text: Plain text.
+    """
     return Html(Markup('<div class="note">{}</div>').format(text))
 
 
+def bullets(items: Iterable[str]) -> Html:
+    """A bulleted list.
+
+    Args:
+        items: Plain text, one to a bullet.
+    """
+    return Html(Markup("<ul>{}</ul>").format(Markup("").join(map(Markup("<li>{}</li>").format, items))))
+
+
 def section(question: str, lead: str = "") -> Html:
-    """A heading, for a part of a study that only some data have."""
+    """A heading made in code, for a section that only some data have.
+
+    Args:
+        question: The heading.
+        lead: The paragraph under it.
+    """
     return Html(Markup("<h2>{}</h2><p>{}</p>").format(question, lead))
 
 
 def fold(summary: str, *pieces: Html, open: bool = False) -> Html:
+    """A collapsible block.
+
+    Args:
+        summary: The line that is always visible.
+        *pieces: What it holds.
+        open: Whether it starts expanded.
+    """
     template = Markup('<details{}><summary>{}</summary><div style="margin: 0">{}</div></details>')
-    return Html(template.format(" open" * open, summary, Markup("".join(piece.body for piece in pieces))))
+    return Html(
+        template.format(" open" if open else "", summary, Markup("".join(piece.body for piece in pieces)))
+    )
 
 
 def table(frame: "pd.DataFrame", formats: Mapping[str, str] | None = None) -> Html:
-    """`formats` gives a column its format, such as "{:.0%}"."""
+    """A DataFrame as a table, without its index. A wide one becomes a list on a phone.
+
+    Args:
+        frame: The rows. Numbers are rounded to three places unless they have a format.
+        formats: A format for each named column, such as `{"rate": "{:.0%}"}`.
+    """
     numeric = set(frame.select_dtypes("number"))
     frame = frame.round(dict.fromkeys(numeric - set(formats or ()), 3))
     for name, form in (formats or {}).items():
@@ -66,28 +132,47 @@ def table(frame: "pd.DataFrame", formats: Mapping[str, str] | None = None) -> Ht
 
 
 def entry(about: str, text: str) -> Html:
-    """One item of a list that is there to be read."""
+    """One item in a list of quotations, such as a judge's critique.
+
+    Args:
+        about: Its caption.
+        text: The quotation, which `--no-content` leaves out.
+    """
     return Html(Markup('<div class="verdict"><div class="quiet">{}</div>{}</div>').format(about, text))
 
 
 def content(*pieces: str | Html) -> Html:
-    """What quotes or tells of a conversation. `--no-content` leaves it out."""
+    """Marks pieces as conversation content, so that `--no-content` leaves them out.
+
+    Args:
+        *pieces: Text or other blocks.
+    """
     bodies = (Markup(piece.body) if isinstance(piece, Html) else piece for piece in pieces)
     return Html(Markup('<div class="content">{}</div>').format(Markup("").join(bodies)))
 
 
 def caveats(grader: Grader) -> list[str]:
-    """What must be said beside any figure of this grader's."""
+    """The warnings that belong beside a grader's figures, for `headline(notes=…)`.
+
+    Args:
+        grader: As `run.grader()` returns it.
+    """
     if grader.model_labelled:
         return ["These labels are a model's, not people's."]
     if grader.stage == "rejected":
         return ["The judge is provisional: it failed its test against people's labels."]
-    return ["The judge is provisional: people's labels have not certified it."] * (
-        grader.standing == "provisional"
-    )
+    if grader.standing == "provisional":
+        return ["The judge is provisional: people's labels have not certified it."]
+    return []
 
 
 def rate_tile(label: str, summary: Summary) -> Tile:
+    """A headline tile with a pass rate, its count and its 95% interval.
+
+    Args:
+        label: The tile's caption.
+        summary: As `run.summary()` returns it.
+    """
     if summary.pass_rate is None:
         return label, "No score", f"{counted(summary.unscored, 'trace')} unscored"
     count = f"{summary.passed:,} of {summary.traces:,} passed"
@@ -97,6 +182,7 @@ def rate_tile(label: str, summary: Summary) -> Tile:
 
 
 def run_headline(summary: Summary) -> Html:
+    """How a run shows itself in a cell."""
     cost = "unknown" if summary.cost_usd is None else dollars(summary.cost_usd)
     size = f"{counted(summary.scenarios, 'scenario')}, {counted(summary.tool_calls, 'tool call')}"
     tiles = [
@@ -112,7 +198,12 @@ def run_headline(summary: Summary) -> Html:
 
 
 def foot(runs: Iterable[Run], grader: Grader) -> Html:
-    """Where the page's figures come from."""
+    """The footer that says where a page's figures come from. It also puts the runs on the index's trend chart.
+
+    Args:
+        runs: The runs that the page uses.
+        grader: As `run.grader()` returns it.
+    """
     lines, rates, stand_in = [], [], False
     for run in runs:
         info = run.info
@@ -132,7 +223,7 @@ def foot(runs: Iterable[Run], grader: Grader) -> Html:
 
 
 def _rate_of(run: Run, grader: Grader) -> list[dict[str, object]]:
-    """The run's point on the index's line. A part of a suite has none, since it would read as a rise or a fall."""
+    """The run's point on the index's chart. A partial run has none: it would read as a rise or a fall."""
     info = run.info
     if info.selection.only or run.only_repeat is not None:
         return []

@@ -54,7 +54,16 @@ def _phrases(words: Words) -> set[Words]:
 def _library_files() -> list[Path]:
     return [
         path
-        for folder in ("analysis", "display", "nightly", "reporting")
+        for folder in (
+            "designing",
+            "display",
+            "failures",
+            "judging",
+            "labelling",
+            "nightly",
+            "reporting",
+            "studies",
+        )
         for path in (_LIBRARY / folder).rglob("*")
         if path.suffix in (".py", ".html")
     ]

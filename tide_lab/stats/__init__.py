@@ -3,6 +3,7 @@
 from tide_lab.stats.correction import Corrected, corrected_rate
 from tide_lab.stats.inputs import NotEstimable
 from tide_lab.stats.judge_agreement import Agreement, agreement
+from tide_lab.stats.multiple import holm
 from tide_lab.stats.paired import Paired, paired, paired_repeats
 from tide_lab.stats.planning import power, scenarios_needed, smallest_change
 from tide_lab.stats.rates import Rate, rate
@@ -17,6 +18,7 @@ __all__ = [
     "Rate",
     "agreement",
     "corrected_rate",
+    "holm",
     "noise",
     "paired",
     "paired_repeats",

@@ -1,5 +1,6 @@
-"""One run, or one cycle, told in plain words to someone who has never seen an eval."""
+"""`tl.story`: sentences and layout for reports to readers who have never seen an eval."""
 
+from tide_lab.reporting.story import words
 from tide_lab.reporting.story.cycle import UNTRACED, CycleStory
 from tide_lab.reporting.story.pieces import OwnersNotes, cards, chapter, glossary, listed, steps
 from tide_lab.reporting.story.run import RunStory
@@ -14,4 +15,5 @@ __all__ = [
     "glossary",
     "listed",
     "steps",
+    "words",
 ]

@@ -1,4 +1,4 @@
-"""What the two stories are laid out with."""
+"""The layout blocks of the run report and the cycle summary."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -29,18 +29,43 @@ class Step:
 
 
 def chapter(number: int | None, name: str, title: str) -> Html:
+    """A chapter's heading.
+
+    Args:
+        number: Its number, or None.
+        name: Its short name, above the title.
+        title: The heading itself.
+    """
     return Html(macros("reporting/story/story.html").chapter(number, name, title))
 
 
 def cards(did: str, why: str, found: str) -> Html:
+    """Three cards that open a chapter.
+
+    Args:
+        did: What was done.
+        why: Why it was done.
+        found: What was found.
+    """
     return Html(macros("reporting/story/story.html").cards(did, why, found))
 
 
 def steps(items: Sequence[Step], numbered: bool = True) -> Html:
+    """A list of next steps or caveats.
+
+    Args:
+        items: As a story's `next_steps()` or `provisional()` returns them.
+        numbered: Whether their order matters.
+    """
     return Html(macros("reporting/story/story.html").steps(items, numbered))
 
 
 def glossary(fractional: bool) -> Html:
+    """Explains "eval", "95% interval" and "noise".
+
+    Args:
+        fractional: Whether traces are scored from 0 to 1, not as pass or fail.
+    """
     return Html(macros("reporting/story/story.html").glossary(fractional))
 
 
@@ -55,7 +80,12 @@ def stacked(rows: list[dict[str, str]]) -> Html:
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:
-    """a, b and c; or a, b, c and 5 more."""
+    """Names as a phrase: "a, b and c", or "a, b, c and 5 more".
+
+    Args:
+        names: The names, in order.
+        most: The most parts that the phrase may have.
+    """
     words = list(names)
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1} more"]
@@ -67,7 +97,12 @@ def sentences(*parts: str | None) -> str:
 
 
 class OwnersNotes:
-    """A Markdown file. What stands under a heading that names a chapter goes there, and the rest at the top."""
+    """The project owner's own comments for a report, from a Markdown file.
+
+    Args:
+        path: The file, or None for no comments.
+        chapters: The report's chapter names. Text under such a heading goes to that chapter, the rest to the top.
+    """
 
     def __init__(self, path: str | Path | None, chapters: Sequence[str]) -> None:
         self._parts = dict.fromkeys(["", *map(_key, chapters)], "")
@@ -83,6 +118,11 @@ class OwnersNotes:
             self._parts[place] += f"{line}\n"
 
     def on(self, chapter: str = "") -> Html:
+        """The comments for one chapter.
+
+        Args:
+            chapter: Its name. By default, the top of the page.
+        """
         text = self._parts[_key(chapter)].strip()
         # People wrap their lines, and do not mean each to end there.
         body = Markup(markdown(text).replace(Markup("<br>"), " "))
