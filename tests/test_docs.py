@@ -46,7 +46,7 @@ def test_every_page_is_listed_and_every_link_leads_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     assert [page.name for page in pages[1:] if f"(docs/{page.name})" not in pages[0].read_text()] == []
     dead = []
-    for page in pages:
+    for page in [*pages, *ROOT.glob("scenarios/*/*.md"), ROOT / "scenarios/coach/bank/README.md"]:
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor and target.exists() else []
