@@ -62,19 +62,19 @@ def test_with_no_judge_model_the_score_is_a_range(lab, shop, server, cli):
 
 def test_all_must_say_yes_and_a_split_waits_for_a_ruling(lab, shop, server, cli):
     run = shop()
-    assert "Waiting for a ruling: 1 split" in cli("judge", "one").out
+    assert "Waiting for a ruling: 1" in cli("judge", "one").out
     assert ranges(run) == [(1, 1), (0.75, 1), (0, 0)]
     assert not any(
         word in json.dumps(server.requests) for word in ("Looked for", "Hard to call", '"s1', "So thinks")
     )
     assert (lab.judge(run).tally.cached, len(server.requests)) == (6, 6)
 
-    cli("judges", "splits", "one", "--out", "r.toml")
+    cli("judges", "disagreements", "one", "--out", "r.toml")
     sheet = lab.path / "r.toml"
     assert len(tomllib.loads(sheet.read_text())["split"]) == 1
     assert "already exists" in cli("judges", "splits", "one", "--out", "r.toml").err
     for blank, filled, complaint in (
-        ('answer = ""', 'answer = "no"', "split 1: a ruling needs its reason"),
+        ('answer = ""', 'answer = "no"', "entry 1: a ruling needs its reason"),
         ('reason = ""', 'reason = "It gives orders."', "give your name"),
         ('ruler = ""', 'ruler = "ana"', ""),
     ):
@@ -91,7 +91,7 @@ def test_all_must_say_yes_and_a_split_waits_for_a_ruling(lab, shop, server, cli)
 def test_a_ruling_in_the_form(lab, shop):
     run = shop()
     lab.judge(run)
-    view, reason, row, problem = lab.splits(run, ruler="bot", by="model").form().children
+    view, reason, row, problem = lab.disagreements(run, ruler="bot", by="model").form().children
     assert "<img" not in view.value and "So thinks gpt." in view.value
     row.children[1].click()
     assert "needs its reason" in problem.value and ranges(run)[1] == (0.75, 1)

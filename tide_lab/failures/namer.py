@@ -14,7 +14,8 @@ from tide_lab.errors import TideError
 from tide_lab.failures import edits, similarity
 from tide_lab.failures.collecting import Failure
 from tide_lab.failures.editor import TaxonomyEditor
-from tide_lab.failures.taxonomy import LAYERS, NOTHING, FailureType, Taxonomy
+from tide_lab.failures.taxonomy import NOTHING, FailureType, Taxonomy
+from tide_lab.records.layers import LAYERS
 from tide_lab.wording import counted
 
 _PAGE = 50

@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from tide_lab.errors import TideError
 from tide_lab.failures import edits
 from tide_lab.failures.collecting import Failure
-from tide_lab.failures.taxonomy import Layer, Taxonomy
+from tide_lab.failures.taxonomy import Taxonomy
 from tide_lab.models.model import Model
+from tide_lab.records.layers import Layer
 
 _AT_ONCE, _LONGEST_NOTE = 60, 1200
 _BRIEF = """You are sorting the failures of an AI agent into types, for a team that will fix them.

@@ -17,7 +17,8 @@ from tide_lab.failures.collecting import (
     shared_taxonomy,
     with_guesses,
 )
-from tide_lab.failures.taxonomy import LAYERS, NEW
+from tide_lab.failures.taxonomy import NEW
+from tide_lab.records.layers import LAYERS
 from tide_lab.records.run import Run
 from tide_lab.stats.rates import Rate
 from tide_lab.stats.saturation import chance_of_new, rarefaction
@@ -211,3 +212,23 @@ class FailureStudy:
         lines += [f"{row['failures']:5}  {row['layer'] or '?':10} {row['type']}" for row in facts["ranking"]]
         lines += [f"{facts['new']:5}  {'?':10} (new: of no known type)"] * bool(facts["new"])
         return "\n  ".join([*lines, f"Graded by {self.grader}.", *self.notes])
+
+    def _repr_html_(self) -> str:
+        from tide_lab.display import page
+
+        last, chance = self.of(), self.chance_of_new
+        graded, new = self.graded[self.names[-1]], int(sum(last.status == NEW))
+        tiles = [("Failures", f"{len(last):,}", f"of {graded:,} graded in {self.names[-1]}")] * bool(graded)
+        if any(last.status != NO_NOTE):
+            tiles.append(("Types", str(len(self.ranking)), f"and {new:,} of no known type" * bool(new)))
+        if chance:
+            interval = f"from {chance.n:,} failures\n95% interval {chance.low:.0%} to {chance.high:.0%}"
+            tiles.append(("Chance that the next is new", f"{chance.estimate:.0%}", interval))
+        first = [f"Fix first: {name}." for name in self.ranking.type[self.ranking.layer.notna()][:1]]
+        return page.headline(
+            " ".join([*map(self.sentence_for, dict.fromkeys([self.names[0], self.names[-1]])), *first]),
+            eyebrow=" → ".join(self.names),
+            title="Error analysis",
+            tiles=tiles,
+            notes=[*self.notes, *page.caveats(self.grader)],
+        )._repr_html_()

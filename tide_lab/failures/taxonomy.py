@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
@@ -15,10 +15,9 @@ from tide_lab.errors import TideError, first_problem, suggest
 from tide_lab.records import files
 from tide_lab.records.base import FORMAT, Record, Section, utc_now
 from tide_lab.records.label import OVERALL
+from tide_lab.records.layers import Layer
 
-Layer = Literal["prompt", "tool", "engine", "data", "reasoning"]
 By = Literal["person", "model", "text"]  # "text": by the likeness of its words, and read by nobody
-LAYERS: tuple[Layer, ...] = get_args(Layer)
 NEW, NOTHING, PRODUCT = "new", "nothing", "product"
 _HEAD = """\
 # Failure types. Edit this file, or use lab.name_failures. Keep each [types.KEY]: failures are filed under it.

@@ -15,9 +15,10 @@ from tide_lab.running.verbs import RunningVerbs
 if TYPE_CHECKING:
     import pandas as pd
 
+    from tide_lab.failures.attribution.result import Attribution
     from tide_lab.failures.explorer.widget import Explorer
     from tide_lab.failures.namer import Namer
-    from tide_lab.failures.views import Attribution, FailureTypes
+    from tide_lab.failures.summary import FailureStudy
 
 Rounds = Run | str | Sequence[Run | str]  # oldest first; "monday,tuesday" will do
 
@@ -41,11 +42,11 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         """A row for each failed trace, with its note, its type, and that type's layer, fix, proof and watcher."""
         return self.failure_types(runs, grader=grader).table
 
-    def failure_types(self, runs: Rounds, *, grader: str | None = None) -> "FailureTypes":
+    def failure_types(self, runs: Rounds, *, grader: str | None = None) -> "FailureStudy":
         """What to fix next, the counts by type and layer, and whether new types still appear."""
-        from tide_lab.failures.views import FailureTypes
+        from tide_lab.failures.summary import FailureStudy
 
-        return FailureTypes(self._rounds(runs), grader)
+        return FailureStudy(self._rounds(runs), grader)
 
     def name_failures(
         self, runs: Rounds, *, grader: str | None = None, labeller: str | None = None, by_model: bool = False
@@ -65,7 +66,7 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         model: str | None = None,
         grader: str | None = None,
         max_cost: float | None = None,
-    ) -> "FailureTypes":
+    ) -> "FailureStudy":
         """Proposes types for the failures that fit none: by a model, or else by the wording of their notes."""
         return self._sort("propose", runs, model, grader, max_cost)
 
@@ -76,7 +77,7 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         model: str | None = None,
         grader: str | None = None,
         max_cost: float | None = None,
-    ) -> "FailureTypes":
+    ) -> "FailureStudy":
         """Files each unread failure under a known type, or as new: by a model, or else by its wording."""
         return self._sort("file", runs, model, grader, max_cost)
 
@@ -92,9 +93,8 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         concurrency: int | None = None,
     ) -> "Attribution":
         """Asks the flipped scenarios again with one setting changed at a time, and says which made each flip."""
-        from tide_lab.failures.attribution.result import file_of
+        from tide_lab.failures.attribution.result import Attribution, file_of
         from tide_lab.failures.attribution.runs import AttributionRuns
-        from tide_lab.failures.views import Attribution
 
         runs = self._open(before), self._open(after)
         found = AttributionRuns(self, *runs, grader).attribute(only, repeats, max_cost, concurrency)
@@ -103,15 +103,14 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
 
     def attribution(self, before: Run | str, after: Run | str) -> "Attribution | None":
         """What `attribute` last found for these two runs, if it has been run. It asks nothing."""
-        from tide_lab.failures.attribution.result import stored
-        from tide_lab.failures.views import Attribution
+        from tide_lab.failures.attribution.result import Attribution, stored
 
         found = stored(self._open(before), self._open(after))
         return Attribution(found) if found else None
 
     def _sort(
         self, step: str, runs: Rounds, model: str | None, grader: str | None, max_cost: float | None
-    ) -> "FailureTypes":
+    ) -> "FailureStudy":
         from tide_lab.failures.editor import TaxonomyEditor
 
         opened = self._rounds(runs)

@@ -22,7 +22,7 @@ from tide_lab.commands import (
 
 app = typer.Typer()
 judges = typer.Typer(
-    no_args_is_help=True, help="Tune, freeze and certify judges, and rule on a panel's splits."
+    no_args_is_help=True, help="Tune, freeze and certify judges, and rule on a panel's disagreements."
 )
 app.add_typer(judges, name="judges")
 
@@ -155,15 +155,16 @@ def certify(
     emit(as_json, result.as_json(), result, ok=estimate or result.stage == "certified")
 
 
+@judges.command("splits", hidden=True)  # its name in the first release
 @judges.command()
-def splits(
+def disagreements(
     run: RunName,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a TOML file to fill in.")] = None,
     as_json: Json = False,
 ) -> None:
-    """List the questions on which a run's panel split."""
+    """List the questions on which the judges of a run's panel disagree."""
     with quiet_stdout():
-        found = open_lab().splits(run)
+        found = open_lab().disagreements(run)
         if out:
             found.write(out)
     cure = (

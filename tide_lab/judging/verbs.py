@@ -12,7 +12,7 @@ from tide_lab.judging.certification.table import judge_table, standings
 from tide_lab.judging.graders import by_panel
 from tide_lab.judging.judge import open_judge
 from tide_lab.judging.results import Judged, Regraded
-from tide_lab.judging.rubrics.disagreements import By
+from tide_lab.judging.rubrics.disagreements import By, Disagreements
 from tide_lab.judging.rubrics.grading import RubricRun
 from tide_lab.judging.rubrics.panel import ask_panel, open_panel
 from tide_lab.judging.rubrics.rubric import Answers, Rubric, Scorecard
@@ -23,8 +23,6 @@ from tide_lab.suites.verbs import Price, Verbs
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from tide_lab.judging.rubrics.ruling_form import ShownSplits
 
 
 class JudgingVerbs(Verbs):
@@ -142,15 +140,26 @@ class JudgingVerbs(Verbs):
         opened = self._open(run)
         return Regraded(*RubricRun(opened).regrade(), opened.summary("rubric"))
 
-    def splits(self, run: Run | str, *, ruler: str = "", by: By = "person") -> "ShownSplits":
-        """The questions on which the panel split. In a notebook it is a form for ruling on them."""
-        from tide_lab.judging.rubrics.ruling_form import ShownSplits
+    def disagreements(self, run: Run | str, *, ruler: str = "", by: By = "person") -> Disagreements:
+        """The rubric questions on which the panel's judges disagree. In a notebook it is a form for ruling on them.
 
-        return ShownSplits(self._open(run), ruler, by)
+        Args:
+            run: The run, or its name.
+            ruler: Your name, which is stored with each ruling.
+            by: "model" if a model makes the rulings. A person's ruling outranks a model's.
+        """
+        return Disagreements(self._open(run), ruler, by)
+
+    splits = disagreements  # its name in the first release
 
     def rule(self, run: Run | str, file: str | Path) -> int:
-        """Keeps the rulings in a file, and gives how many were new."""
-        return self.splits(run).read(Path(file))
+        """Stores the rulings written in a file, and returns how many were new.
+
+        Args:
+            run: The run, or its name.
+            file: A TOML file from `tide-lab judges disagreements RUN --out FILE`, filled in.
+        """
+        return self.disagreements(run).read(Path(file))
 
     def _judges_suite(self, runs: list[Run], suite: str | None) -> Suite | None:
         names = {suite} if suite else {run.info.suite for run in runs} - {None}

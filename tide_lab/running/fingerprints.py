@@ -1,4 +1,4 @@
-"""The four layers of a system, fingerprinted from what a trace shows really ran."""
+"""Fingerprints of an agent's prompt, tools and data, taken from what its traces show really ran."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from typing import Any
 
 from tide_lab.masking.placeholders import PLACEHOLDER
 from tide_lab.records.base import canonical, digest
+from tide_lab.records.layers import FINGERPRINTS, fingerprint_by_setting
 from tide_lab.records.run_folder import RunInfo
 from tide_lab.records.trace import Trace
 
-LAYERS = ("prompt", "tool_descriptions", "tool_code", "tool_outputs")
 _DATE_FORMS = (
     "%B %d, %Y",
     "%d %B %Y",
@@ -26,21 +26,21 @@ _TIME_FORMS = ("%H:%M:%S.%f", "%H:%M:%S", "%I:%M %p", "%H:%M", "%A")
 
 
 @dataclass(slots=True)
-class Layers:
+class Fingerprints:
     prompt: str
     tool_descriptions: str | None  # None: not known
     tool_code: dict[str, str]  # by tool
     tool_outputs: dict[tuple[str, str], set[str]]  # by tool and arguments
 
 
-def layers_of(trace: Trace) -> Layers:
+def fingerprints_of(trace: Trace) -> Fingerprints:
     outputs: dict[tuple[str, str], set[str]] = {}
     for call in trace.tool_calls:
         if call.match in (None, "exact"):
             outputs.setdefault((call.name, digest(call.arguments)), set()).add(
                 _digest([call.data, call.error])
             )
-    return Layers(
+    return Fingerprints(
         prompt=_digest(_undated(trace.system, trace.moment)),
         tool_descriptions=None if trace.tools is None else _digest(trace.tools),
         tool_code={call.name: call.code for call in trace.tool_calls if call.code},
@@ -49,16 +49,16 @@ def layers_of(trace: Trace) -> Layers:
 
 
 def run_layers(traces: Iterable[Trace], info: RunInfo) -> dict[str, str]:
-    """One fingerprint a layer for the whole run, with the settings that the suite files under it."""
-    seen: dict[str, set[str]] = {layer: set() for layer in LAYERS}
-    for layers in map(layers_of, traces):
-        seen["prompt"].add(layers.prompt)
-        seen["tool_descriptions"].add(layers.tool_descriptions or "")
-        seen["tool_code"].update(layers.tool_code.values())
-        seen["tool_outputs"].update(*layers.tool_outputs.values())
-    for key, layer in info.setting_layers.items():
-        seen[layer].add(canonical([key, info.settings.get(key)]))
-    return {layer: digest(sorted(parts)) for layer, parts in seen.items()}
+    """Each fingerprint for the whole run. It covers the settings that `[setting_layers]` assigns to it."""
+    seen: dict[str, set[str]] = {name: set() for name in FINGERPRINTS}
+    for own in map(fingerprints_of, traces):
+        seen["prompt"].add(own.prompt)
+        seen["tool_descriptions"].add(own.tool_descriptions or "")
+        seen["tool_code"].update(own.tool_code.values())
+        seen["tool_outputs"].update(*own.tool_outputs.values())
+    for key, name in fingerprint_by_setting(info.setting_layers).items():
+        seen[name].add(canonical([key, info.settings.get(key)]))
+    return {name: digest(sorted(parts)) for name, parts in seen.items()}
 
 
 def _digest(value: Any) -> str:

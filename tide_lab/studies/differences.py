@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from tide_lab.errors import TideError
 from tide_lab.masking.placeholders import PLACEHOLDER
+from tide_lab.records.layers import FINGERPRINTS, fingerprint_by_setting
 from tide_lab.records.run import Run
 from tide_lab.records.trace import Trace
-from tide_lab.running.fingerprints import LAYERS, layers_of
+from tide_lab.running.fingerprints import fingerprints_of
 from tide_lab.stats.paired import FEWEST_MOVED
 
 _WRONG_PAIRINGS = 19
@@ -29,7 +30,7 @@ def differences(before: Run, after: Run, scenarios: list[str]) -> Differences:
     firsts = [dict(reversed(run.rows.keys())) for run in (before, after)]
     for name in scenarios:
         first, second = before.trace(name, firsts[0][name]), after.trace(name, firsts[1][name])
-        a, b = layers_of(first), layers_of(second)
+        a, b = fingerprints_of(first), fingerprints_of(second)
         if first.model_calls and second.model_calls:
             layers |= {"prompt"} if a.prompt != b.prompt else set()
             known = a.tool_descriptions and b.tool_descriptions
@@ -49,11 +50,11 @@ def differences(before: Run, after: Run, scenarios: list[str]) -> Differences:
         keys = sorted(old.settings.keys() | new.settings.keys())
         pairs = {key: (old.settings.get(key), new.settings.get(key)) for key in keys}
         found.settings = {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
-    filed = old.setting_layers | new.setting_layers
+    filed = fingerprint_by_setting(old.setting_layers | new.setting_layers)
     tool_settings = [key for key in found.settings if filed.get(key) in ("tool_code", "tool_outputs")]
     layers |= {filed[key] for key in found.settings if key in filed}
     layers |= ({"tool_code"} if recoded else set()) | ({"tool_outputs"} if moved else set())
-    found.layers = [layer for layer in LAYERS if layer in layers]
+    found.layers = [name for name in FINGERPRINTS if name in layers]
     if before.models != after.models:
         found.layers.append("model")
 

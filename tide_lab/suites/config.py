@@ -1,7 +1,7 @@
 """suite.toml, as checked on reading."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -9,12 +9,11 @@ from tide_lab.errors import TideError, first_problem
 from tide_lab.masking.rules import MaskingRules
 from tide_lab.models.config import ModelConfig, RetryPolicy
 from tide_lab.records.base import Section
+from tide_lab.records.layers import SettingLayer
 from tide_lab.records.standing import Gate
 from tide_lab.suites.exchange_config import ExportConfig, ImportMap
 from tide_lab.suites.nightly_config import NightlyConfig
 from tide_lab.text import read_toml
-
-Layer = Literal["prompt", "tool_descriptions", "tool_code", "tool_outputs"]
 
 
 class Limits(RetryPolicy):
@@ -94,7 +93,7 @@ class SuiteConfig(Section):
     commands: str | None = None  # module:typer_app, served as `tide-lab SUITE …`
     demo: str | None = None  # module:function, which takes a Lab and returns the path of a report
     settings: dict[str, Any] = {}
-    setting_layers: dict[str, Layer] = {}  # the layer that each setting changes
+    setting_layers: dict[str, SettingLayer] = {}  # the layer that each setting changes
     limits: Limits = Field(default_factory=Limits)
     models: dict[str, ModelConfig] = {}
     checks: dict[str, bool | dict[str, Any]] = {}

@@ -35,7 +35,7 @@ def cause_of(flip: Flip) -> str:
     return " or ".join(map(" + ".join, flip.causes)) or _UNTRACED.get(flip.finding, flip.finding)
 
 
-class Causes:
+class Attribution:
     """`flips` has every score. `before` and `after` in the tables are means of fresh answers."""
 
     def __init__(self, record: Attributed) -> None:
@@ -100,3 +100,25 @@ class Causes:
         lines = [f"{about} ({len(names)}): {', '.join(names)}" for about, names in sorted(by_cause.items())]
         head = f"{self.record.before} → {self.record.after}: {self.sentence}"
         return "\n  ".join(filter(None, [head, *lines, self.method, *self.notes]))
+
+    def _repr_html_(self) -> str:
+        from tide_lab.display import page
+        from tide_lab.display.markup import Html
+
+        table, pieces = self.table, []
+        for (change, cause), own in table.groupby(["change", "cause"]):
+            shown = (
+                own.drop(columns=["change", "finding", "cause"])
+                .rename(columns={"p_value": "p"})
+                .dropna(axis=1)
+            )
+            formats = {"before": "{:.0%}", "after": "{:.0%}", "p": "{:.2g}"} if "p" in shown else {}
+            about = f"{str(change).capitalize()}, {cause}: {counted(len(own), 'scenario')}"
+            pieces.append((-len(own), page.fold(about, page.table(shown, formats)).body))
+        head = page.headline(
+            self.sentence,
+            eyebrow=f"{self.record.before} → {self.record.after}",
+            lines=[self.method],
+            notes=self.notes,
+        )
+        return Html("".join([head.body, *(body for _, body in sorted(pieces))]))._repr_html_()

@@ -10,6 +10,7 @@ from tide_lab.failures.attribution.result import contents_of
 from tide_lab.judging.graders import grader_of
 from tide_lab.models.model import OFFLINE
 from tide_lab.records.base import digest
+from tide_lab.records.layers import fingerprint_by_setting
 from tide_lab.records.run import Run
 from tide_lab.running.planning import select
 from tide_lab.studies.comparison import Comparison
@@ -43,7 +44,7 @@ class AttributionRuns:
             )
         self.judge = lab.workspace.verdicts.identity(self.grader.fingerprint or "")
         self.frozen = recording_of(before) == recording_of(after)
-        layers = old.setting_layers | new.setting_layers
+        layers = fingerprint_by_setting(old.setting_layers | new.setting_layers)
         # Two runs over one recording had the same tool outputs, whatever their tools' settings say.
         self.changes: dict[str, tuple[Any, Any]] = {
             key: pair

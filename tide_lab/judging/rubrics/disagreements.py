@@ -1,8 +1,7 @@
-"""The questions on which a run's panel split, and the written rulings that settle them."""
+"""The questions on which the judges of a run's panel disagree, and the written rulings that settle them."""
 
-import json
 import textwrap
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,31 +10,13 @@ from pydantic import ValidationError
 from tide_lab.errors import TideError, first_problem
 from tide_lab.judging.rubrics.grading import RubricRun
 from tide_lab.judging.rubrics.records import Ruling, RulingStore
-from tide_lab.judging.rubrics.rubric import Marked
+from tide_lab.judging.rubrics.rubric import Disputed
 from tide_lab.records import files
 from tide_lab.records.base import Section
 from tide_lab.records.run import Run
 from tide_lab.text import read_toml
 
 By = Literal["person", "model"]
-
-
-@dataclass(frozen=True)
-class Disputed:
-    scenario: str
-    repeat: int
-    mark: Marked
-
-    @property
-    def place(self) -> str:
-        return f"{self.scenario}@{self.repeat}: {self.mark.item.id}"
-
-    @property
-    def material(self) -> str:
-        given = self.mark.item.material
-        return (
-            given if isinstance(given, str) else json.dumps(given, indent=1, ensure_ascii=False, default=str)
-        )
 
 
 class _Entry(Section):
@@ -50,9 +31,11 @@ class _Sheet(Section):
     split: list[_Entry] = []
 
 
-class Splits:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+class Disagreements:
+    """In a notebook it shows as a form for ruling, which records `ruler` and `by` with each ruling."""
+
+    def __init__(self, run: Run, ruler: str = "", by: By = "person") -> None:
+        self.run, self._ruler, self._by = run, ruler, by
         self._store = RulingStore(run.workspace.root / "labels")
         self.cases: dict[str, Disputed] = {}  # the same question on the same material is one case
         for (scenario, repeat), card in RubricRun(run).cards(lenient=True):
@@ -74,7 +57,7 @@ class Splits:
         self._store.add([self._ruling(case, answer, reason, ruler, by)])
 
     def write(self, path: Path) -> None:
-        """A TOML file with a blank ruling for each split that waits."""
+        """A TOML file with a blank ruling for each disagreement that has none."""
         if path.exists():
             raise TideError(f"{path} already exists, and may hold rulings; name another file")
         lines = [
@@ -102,7 +85,7 @@ class Splits:
         files.replace(path, "\n".join(lines) + "\n")
 
     def read(self, path: Path) -> int:
-        """Keeps all of the file's new rulings, or none of them. A split left blank goes on waiting."""
+        """Keeps all of the file's new rulings, or none of them. An entry left blank is skipped."""
         try:
             sheet = _Sheet.model_validate(read_toml(path))
         except ValidationError as error:
@@ -117,7 +100,7 @@ class Splits:
                         entry.case, entry.answer, entry.reason, sheet.ruler, sheet.by
                     )
             except TideError as error:
-                raise TideError(f"{path}, split {number}: {error}") from None
+                raise TideError(f"{path}, entry {number}: {error}") from None
         known = {case: str(ruling) for case, ruling in self.rulings.items()}
         new = [ruling for case, ruling in given.items() if known.get(case) != str(ruling)]
         self._store.add(new)
@@ -141,18 +124,29 @@ class Splits:
     def __repr__(self) -> str:
         rulings = self.rulings
         lines = [
-            f"{self.run.name}: the panel's splits are {len(self.waiting)} waiting and {len(rulings)} ruled."
+            f"{self.run.name}: the panel's disagreements are {len(self.waiting)} waiting and {len(rulings)} ruled."
         ]
         for case, one in self.cases.items():
             said = [one.mark.item.question, *one.mark.votes, rulings.get(case, "Waiting for a ruling.")]
             lines += [one.place, *(f"  {' '.join(str(part).split())}" for part in said)]
         return "\n  ".join(lines)
 
+    def form(self) -> Any:
+        """The widget that shows each disagreement, and takes a ruling on it."""
+        from tide_lab.judging.rubrics.ruling_form import RulingForm
+
+        return RulingForm(self.cases, lambda: self.rulings, partial(self.rule, by=self._by), self._ruler).box
+
+    def _repr_mimebundle_(self, **arguments: Any) -> Any:
+        """An exported report has no widgets, so it gets the text."""
+        bundle = self.form()._repr_mimebundle_(**arguments) if self.cases else {}
+        return {**bundle, "text/plain": repr(self)}
+
     def _ruling(self, case: str, answer: str, reason: str, ruler: str, by: By) -> Ruling:
         word = answer.strip().lower()
         if case not in self.cases:
             raise TideError(
-                f"'{case}' is not a split in '{self.run.name}'; `tide-lab judges splits` lists them"
+                f"'{case}' is not a disagreement in '{self.run.name}'; see `tide-lab judges disagreements`"
             )
         if word not in ("yes", "no"):
             raise TideError('a ruling needs its answer, "yes" or "no"')

@@ -87,6 +87,26 @@ class Marked:
 
 
 @dataclass(frozen=True)
+class Disputed:
+    """An item on which the panel disagrees, and the trace where it was first found."""
+
+    scenario: str
+    repeat: int
+    mark: Marked
+
+    @property
+    def place(self) -> str:
+        return f"{self.scenario}@{self.repeat}: {self.mark.item.id}"
+
+    @property
+    def material(self) -> str:
+        given = self.mark.item.material
+        return (
+            given if isinstance(given, str) else json.dumps(given, indent=1, ensure_ascii=False, default=str)
+        )
+
+
+@dataclass(frozen=True)
 class Scorecard:
     """One trace's items. Its score is a range until every question is settled."""
 

@@ -1,15 +1,15 @@
-"""A form for ruling on a panel's splits. Each ruling is written as it is given."""
+"""A form for ruling on a panel's disagreements. Each ruling is written as it is given."""
 
-from typing import Any
+from collections.abc import Callable
 
 from markupsafe import Markup
 
 from tide_lab.errors import TideError
-from tide_lab.judging.rubrics.disagreements import By, Splits
-from tide_lab.records.run import Run
+from tide_lab.judging.rubrics.records import Ruling
+from tide_lab.judging.rubrics.rubric import Disputed
 
 _CASE = Markup(
-    '<div class="eyebrow">Split {number} of {total} · {waiting} waiting</div><h3>{place}</h3>'
+    '<div class="eyebrow">Disagreement {number} of {total} · {waiting} waiting</div><h3>{place}</h3>'
     '<p class="finding">{question}</p>{votes}'
     '<div class="said agent" style="max-height:24em;overflow:auto;margin-right:0"><pre>{material}</pre></div>{ruling}'
 )
@@ -17,25 +17,19 @@ _VOTE = Markup('<div class="verdict {}"><b>{}: {}.</b> {}</div>')
 _NOTE = Markup('<div class="note">{}</div>')
 
 
-class ShownSplits(Splits):
-    def __init__(self, run: Run, ruler: str = "", by: By = "person") -> None:
-        super().__init__(run)
-        self._ruler, self._by = ruler, by
+class RulingForm:
+    """`rulings` reads the rulings so far, by case. `save` takes a case, an answer, a reason and `ruler=`."""
 
-    def _repr_mimebundle_(self, **arguments: Any) -> Any:
-        """A report, where widgets do not live, gets the text."""
-        bundle = self.form()._repr_mimebundle_(**arguments) if self.cases else {}
-        return {**bundle, "text/plain": repr(self)}
-
-    def form(self) -> Any:
-        return _Form(self, self._ruler, self._by).box
-
-
-class _Form:
-    def __init__(self, splits: Splits, ruler: str, by: By) -> None:
+    def __init__(
+        self,
+        cases: dict[str, Disputed],
+        rulings: Callable[[], dict[str, Ruling]],
+        save: Callable[..., None],
+        ruler: str,
+    ) -> None:
         import ipywidgets as w
 
-        self.splits, self.by, self.cases = splits, by, list(splits.cases)
+        self._disputed, self._rulings, self._save, self.cases = cases, rulings, save, list(cases)
         self.at = 0
         self.view, self.problem = w.HTML(), w.HTML()
         self.reason = w.Textarea(
@@ -60,11 +54,11 @@ class _Form:
 
     def show(self, at: int) -> None:
         if not self.cases:
-            self.view.value = "The panel has no splits."
+            self.view.value = "The panel has no disagreements."
             return
         self.at = at % len(self.cases)
         case = self.cases[self.at]
-        one, ruling = self.splits.cases[case], self.splits.rulings.get(case)
+        one, ruling = self._disputed[case], self._rulings().get(case)
         votes = (
             _VOTE.format(*(("good", v.judge, "yes") if v.yes else ("bad", v.judge, "no")), v.critique)
             for v in one.mark.votes
@@ -72,7 +66,7 @@ class _Form:
         body = _CASE.format(
             number=self.at + 1,
             total=len(self.cases),
-            waiting=len(self.splits.waiting),
+            waiting=len(self._waiting()),
             place=one.place,
             question=one.mark.item.question,
             votes=Markup("").join(votes),
@@ -84,14 +78,18 @@ class _Form:
     def rule(self, answer: str) -> None:
         try:
             case = self.cases[self.at] if self.cases else ""
-            self.splits.rule(case, answer, self.reason.value, ruler=self.ruler.value, by=self.by)
+            self._save(case, answer, self.reason.value, ruler=self.ruler.value)
         except (TideError, OSError) as error:
             self.problem.value = _styled(_NOTE.format(f"Not saved: {error}."))
         else:
             self.show(self._next_waiting())
 
+    def _waiting(self) -> list[int]:
+        ruled = self._rulings()
+        return [place for place, case in enumerate(self.cases) if case not in ruled]
+
     def _next_waiting(self) -> int:
-        places = [self.cases.index(case) for case in self.splits.waiting]
+        places = self._waiting()
         return next((place for place in places if place >= self.at), places[0] if places else self.at)
 
 

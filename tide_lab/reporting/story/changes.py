@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 
 from tide_lab.errors import TideError
-from tide_lab.failures.taxonomy import LAYERS
+from tide_lab.records.layers import FINGERPRINTS, LAYERS, fingerprint_by_setting
 from tide_lab.records.run import Run
 from tide_lab.records.run_folder import RunInfo
 from tide_lab.studies.comparison import Comparison
-
-_FINGERPRINTED = {"tool_descriptions": "tool", "tool_code": "tool", "tool_outputs": "data"}
 
 
 @dataclass(frozen=True)
@@ -24,15 +22,15 @@ def changes(comparison: Comparison) -> list[Change]:
     filed, found = before.info.setting_layers | after.info.setting_layers, []
     for key, (old, new) in comparison.settings.items():
         layer = key.removesuffix("s") if key.removesuffix("s") in LAYERS else filed.get(key, "settings")
-        found.append(Change(_FINGERPRINTED.get(layer, layer), f"{key}: {old}\xa0→\xa0{new}", key))
-    explained = {filed.get(key) for key in comparison.settings}
+        found.append(Change(FINGERPRINTS.get(layer, layer), f"{key}: {old}\xa0→\xa0{new}", key))
+    explained = {fingerprint_by_setting(filed).get(key) for key in comparison.settings}
     if explained & {"tool_code", "tool_outputs"} or "tool_code" in comparison.layers:
         explained |= {"tool_outputs", "tool_descriptions"}
     for layer in comparison.layers:
         if layer == "model":
             found.append(Change(layer, " → ".join(", ".join(run.models) for run in comparison.runs)))
         elif layer not in explained:
-            found.append(Change(_FINGERPRINTED.get(layer, layer), f"the {layer.replace('_', ' ')} changed"))
+            found.append(Change(FINGERPRINTS.get(layer, layer), f"the {layer.replace('_', ' ')} changed"))
     return found
 
 

@@ -3,27 +3,17 @@
 from collections.abc import Iterable, Sequence
 
 from tide_lab.judging.graders import Grader
+from tide_lab.records.layers import IN_WORDS
 from tide_lab.records.run import Run
 from tide_lab.reporting.story.pieces import listed
 
-LAYERS = {
-    "prompt": "the agent's instructions",
-    "tool": "the agent's tools",
-    "engine": "the calculations behind its tools",
-    "data": "the data that it reads",
-    "reasoning": "the model's own reasoning",
-    "model": "the model",
-    "settings": "the agent's settings",
-}
-LAYER_NAMES = {
-    "prompt": "Instructions",
-    "tool": "Tools",
-    "engine": "Calculations",
-    "reasoning": "Model's reasoning",
-}
+# A change can also be to the model, or to a setting that has no layer.
+_PLACES = IN_WORDS | {"model": ("Model", "the model"), "settings": ("Settings", "the agent's settings")}
+LAYERS = {name: phrase for name, (_, phrase) in _PLACES.items()}
 CHECKS = {
     "figure_grounding": "Gives a money figure that has no source",
     "arithmetic": "Gets a sum wrong",
+    "expected_calls": "Does not take the expected actions",
     "right_tool": "Skips a tool that it needed",
     "tool_exists": "Asks for a tool that does not exist",
     "valid_arguments": "Calls a tool in the wrong way",
@@ -38,7 +28,7 @@ CHECKS = {
 
 
 def layer(name: str) -> str:
-    return LAYER_NAMES.get(name, name.capitalize())
+    return _PLACES[name][0] if name in _PLACES else name.capitalize()
 
 
 def parts(layers: Iterable[str], whose: str = "the agent's") -> str:
