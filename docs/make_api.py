@@ -62,7 +62,9 @@ def markdown(text: str) -> str:
 def reference() -> str:
     sections = [HEAD]
     for depth, name, thing in public():
-        signature = inspect.Signature(arguments(thing)) if inspect.isroutine(thing) else ""
+        signature = (
+            inspect.Signature(arguments(thing)) if inspect.isroutine(thing) and callable(thing) else ""
+        )
         is_constant = isinstance(thing, str | dict | tuple | list)
         text = "" if is_constant else markdown(docstring(thing))
         sections.append(f"{'#' * depth} `{name}{signature}`\n\n{text}".strip() + "\n")
