@@ -1,40 +1,58 @@
-"""The one reader of text files that people saved, in whatever encoding their editor chose."""
+"""Reads the text files that people save, in whatever encoding their editor chose."""
 
-import codecs
 import re
 import tomllib
 import unicodedata
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tide_lab.errors import TideError
 
-# UTF-32 comes before UTF-16, whose little-endian mark it starts with.
-_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+# Each further candidate makes the detector misread more short Windows-1252 files.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "gb18030"),
 )
+# chardet calls a file binary if 1% of it is control codes, as in pasted terminal output.
+_CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
 
 
-def read_text(path: Path) -> str:
-    """The file's text, with every line ending as a newline."""
+def read_text(path: str | Path) -> str:
+    """Reads a file saved as UTF-8, UTF-16, UTF-32, Windows-1252 or GBK, with every line ending as a newline.
+
+    Args:
+        path: The file. If it is missing or is not text, a `TideError` says so.
+    """
     try:
-        raw = path.read_bytes()
+        raw = Path(path).read_bytes()
+        text = raw.decode(encoding_of(raw, path))
     except OSError as error:
         raise TideError(f"cannot read {path}: {error.strerror}; check the path") from None
-    try:
-        text = _decode(raw)
     except UnicodeError:
-        raise not_text(path, raw[:4096]) from None
+        raise _not_text(path, raw) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def not_text(path: Path, start: bytes) -> TideError:
-    if b"\0" in start:
+def encoding_of(raw: bytes, path: str | Path) -> str:
+    """The encoding of these bytes. `path` is named in the error if they are not text."""
+    import chardet
+
+    encoding = chardet.detect(
+        raw.translate(_CONTROLS_AS_SPACES),
+        max_bytes=len(raw) + 1,
+        include_encodings=ENCODINGS,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None or "\0" in raw[:4096].decode(encoding, "replace"):
+        raise _not_text(path, raw)
+    return encoding
+
+
+def _not_text(path: str | Path, raw: bytes) -> TideError:
+    if b"\0" in raw[:4096]:
         cure = "remove them, or if the file is binary, export it as CSV or JSON"
         return TideError(f"{path} is not text, since it holds NUL bytes; {cure}")
-    return TideError(f"{path} is not text in an encoding that can be told; save it as UTF-8")
+    return TideError(f"{path} is not text in a known encoding; save it as UTF-8")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -42,13 +60,13 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise TideError(f"{path} is not valid TOML: {error}{_pasted(text, str(error))}") from None
+        raise TideError(f"{path} is not valid TOML: {error}{_pasted_character(text, str(error))}") from None
     except (RecursionError, ValueError):
         raise TideError(f"{path} is nested too deeply, or holds a huge number; remove that value") from None
 
 
-def _pasted(text: str, problem: str) -> str:
-    """Names what a web page, a chat or a word processor put where the parser stopped, since it may not show."""
+def _pasted_character(text: str, problem: str) -> str:
+    """Names a code fence or a special character at the place of a TOML error, since it may be invisible."""
     if not (place := re.search(r"line (\d+), column (\d+)", problem)):
         return ""
     rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
@@ -57,24 +75,3 @@ def _pasted(text: str, problem: str) -> str:
     if rest[:1].isascii():
         return ""
     return f"; there is a {unicodedata.name(rest[0], 'special character').lower()} there, so type it again"
-
-
-def encoding_of(start: bytes) -> tuple[str, ...]:
-    """The encodings to try, in order, on a file that starts so."""
-    for marks, encoding in _MARKS:
-        if start.startswith(marks):
-            return (encoding,)
-    if b"\0" in start:
-        from charset_normalizer import from_bytes
-
-        wide = from_bytes(start, cp_isolation=["utf_16_le", "utf_16_be"]).best()
-        return (wide.encoding,) if wide else ()
-    # Detectors guess badly among the one-byte encodings on short files; the second is the one Windows saves.
-    return "utf-8-sig", "cp1252"
-
-
-def _decode(raw: bytes) -> str:
-    for encoding in encoding_of(raw[:4096]):
-        with suppress(UnicodeError):
-            return raw.decode(encoding)
-    raise UnicodeError

@@ -1,6 +1,5 @@
 """Opens a file as a stream of text, whatever its packing and encoding."""
 
-import codecs
 import gzip
 import io
 import sys
@@ -11,7 +10,7 @@ from typing import IO, Any, TextIO
 
 from tide_lab.errors import TideError
 from tide_lab.exchange import limits
-from tide_lab.text import encoding_of, not_text
+from tide_lab.text import encoding_of
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -24,6 +23,7 @@ else:
 DAMAGED = (OSError, EOFError, zlib.error, zstd.ZstdError, zipfile.BadZipFile, NotImplementedError)
 
 _PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\x28\xb5\x2f\xfd": zstd.open}
+_SAMPLE = 1 << 24  # the most bytes shown to the detector; a file may be too large to hold in memory
 
 
 def first_bytes(path: Path) -> bytes:
@@ -39,32 +39,24 @@ def is_packed(path: Path) -> bool:
 
 
 def text_opener(path: Path) -> Callable[[], TextIO]:
-    """Goes through the file once, so that a bomb or a wrong encoding is refused before any work is done."""
+    """Goes through the file once, so that a decompression bomb or a binary file is refused before any work is done."""
     start = first_bytes(path)
     unpack = next((opener for mark, opener in _PACKINGS.items() if start.startswith(mark)), open)
 
     def binary() -> IO[bytes]:
         return unpack(path, "rb")
 
-    def fits(encoding: str) -> bool:
-        decoder, size, packed = codecs.getincrementaldecoder(encoding)(), 0, path.stat().st_size
-        with binary() as file:
-            for block in iter(lambda: file.read(1 << 20), b""):
-                if limits.too_packed(packed, size := size + len(block)):
-                    raise TideError(f"{path}: {limits.TOO_PACKED}")
-                try:
-                    decoder.decode(block)
-                except UnicodeError:
-                    return False
-        return True
-
+    sample, size, packed = bytearray(), 0, path.stat().st_size
     try:
         with binary() as file:
-            encoding = next(filter(fits, encoding_of(opening := file.read(4096))), None)
+            for block in iter(lambda: file.read(1 << 16), b""):
+                if limits.too_packed(packed, size := size + len(block)):
+                    raise TideError(f"{path}: {limits.TOO_PACKED}")
+                if not sample or (len(sample) < _SAMPLE and not block.isascii()):
+                    sample += block
     except DAMAGED:
         raise TideError(f"{path} is cut short or damaged; copy or export it again") from None
-    if encoding is None:
-        raise not_text(path, opening)
+    encoding = encoding_of(bytes(sample), path)
     return lambda: io.TextIOWrapper(binary(), encoding, errors="replace")
 
 
