@@ -1,1 +1,1 @@
-"""Personal data is replaced by placeholders, once, before a trace goes anywhere."""
+"""Replaces personal data with placeholders before a trace is stored, checked, judged or exported."""

@@ -1,4 +1,4 @@
-"""A finding: a stretch of text that is personal, or would be if its value were known to be."""
+"""A finding: a span of text that is personal, or that may match a value known to be personal."""
 
 import re
 import unicodedata

@@ -28,7 +28,7 @@ _YOUNGEST = 2  # years: in reply to "date of birth?", a later date is taken for 
 def mask_trace(
     trace: Trace, rules: MaskingRules, key: bytes | None = None, earlier: dict[str, str] | None = None
 ) -> Trace:
-    """With a `key`, what is masked is sealed, and what was sealed `earlier` keeps its placeholder."""
+    """With a `key`, the trace keeps a digest of each masked value. Values in `earlier` keep their placeholders."""
     if not rules.enabled:
         return trace
     seals = Seals(key, trace.seals | (earlier or {}))
@@ -133,7 +133,7 @@ def _of_suite(names: tuple[str, ...], keep: tuple[str, ...]) -> Vocabulary:
 
 
 def _visit(trace: Trace, visit: Visit) -> Trace:
-    """Goes over all the text. What the content hash covers comes first, so the rest cannot renumber it."""
+    """Visits all text. Fields under the content hash come first, so that other fields cannot change their numbers."""
 
     def over(record: M, *fields: str, key: str = "") -> M:
         changes = {}

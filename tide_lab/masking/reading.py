@@ -1,4 +1,4 @@
-"""All that can be told from one string alone. Keys and prompts recur, so the result is remembered."""
+"""Runs every finder on one string. Keys and prompts recur, so results are cached."""
 
 import re
 from collections.abc import Iterator

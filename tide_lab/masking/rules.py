@@ -8,6 +8,8 @@ from tide_lab.records.base import Section
 
 
 class MaskingRules(Section):
+    """What a suite masks beyond the defaults, and what it keeps."""
+
     names: list[str] = []  # people to mask wherever they are named
     keep: list[str] = []  # fields, ids and phrases that stay; * stands for anything
     patterns: dict[str, str] = {}  # a kind of placeholder, and the regular expression for its values

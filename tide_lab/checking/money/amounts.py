@@ -58,17 +58,19 @@ _HEDGE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Money:
+    """A money figure and its span in the text."""
+
     start: int
     end: int
     text: str
     value: float
     currency: str  # $, € or £
-    place: float  # of the last digit written: 0.01 in $84.00, 1 in $84, 100 in $1.2k
+    place: float  # the place value of the last digit: 0.01 in $84.00, 1 in $84, 100 in $1.2k
     hedge: Hedge = ""
 
 
 def parse_number(digits: str, continental: bool = False) -> tuple[float, float] | None:
-    """The value and the place of its last digit. `continental` reads 1.250 as 1,250."""
+    """The value, and the place value of its last digit. `continental` reads 1.250 as 1,250."""
     digits = re.sub(r"\s", "", digits)
     mark = max(digits.rfind("."), digits.rfind(","))
     if mark < 0:

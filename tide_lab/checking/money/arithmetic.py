@@ -1,4 +1,4 @@
-"""The sums and the directions that an answer shows are right."""
+"""Checks the arithmetic in an answer: equations, totals of lists, and claims that an amount rose or fell."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from tide_lab.checking.custom import check, skip
 from tide_lab.checking.money.amounts import Money, read_money, show
-from tide_lab.checking.money.equations import read_working
+from tide_lab.checking.money.equations import read_equations
 from tide_lab.checking.money.grounding.figures import find_figures
 from tide_lab.checking.money.itemised import read_itemised
 from tide_lab.checking.result import Problem
@@ -42,20 +42,23 @@ _RATE = re.compile(r" ?(?:/|a |an |per |each|daily|weekly|monthly|yearly|annuall
 
 @check
 def arithmetic(trace: Trace) -> list[Problem]:
+    """Fails on a wrong sum or a wrong direction of change. Skips a trace that shows neither."""
     problems, seen = [], False
     sourced = cache(lambda: {(f.turn, f.start) for f in find_figures(trace) if f.grounded})
     for turn, answer in answers(trace):
-        for working in read_working(answer):
-            seen |= working.certain or working.right
-            if working.certain and not working.right:
-                true = show(abs(working.value), working.result.currency)
-                detail = f"{working.shown} is {true}, not {working.result.text}"
-                problems.append(Problem(detail, turn, answer[working.start : working.end]))
-        worked = {working.result for working in read_working(answer) if working.certain or working.right}
+        for equation in read_equations(answer):
+            seen |= equation.certain or equation.right
+            if equation.certain and not equation.right:
+                true = show(abs(equation.value), equation.result.currency)
+                detail = f"{equation.shown} is {true}, not {equation.result.text}"
+                problems.append(Problem(detail, turn, answer[equation.start : equation.end]))
+        results = {
+            equation.result for equation in read_equations(answer) if equation.certain or equation.right
+        }
         for listed in read_itemised(answer):
             seen |= listed.right
             # A total that has a source of its own may count more than the list shows.
-            if listed.plain and listed.total not in worked and (turn, listed.total.start) not in sourced():
+            if listed.plain and listed.total not in results and (turn, listed.total.start) not in sourced():
                 seen, total = True, listed.total
                 detail = f"{listed.shown} is {show(abs(listed.value), total.currency)}, not {total.text}"
                 problems.append(Problem(detail, turn, answer[listed.items[0].start : total.end]))
@@ -67,7 +70,7 @@ def arithmetic(trace: Trace) -> list[Problem]:
 
 
 def _directions(answer: str) -> Iterator[tuple[str, int, int]]:
-    """Each claim that one amount is above or below another: its flaw, if any, and its place."""
+    """Each claim that one amount is above or below another: what is wrong with it, if anything, and its span."""
     figures = read_money(answer)
     for index, (first, second) in enumerate(pairwise(figures)):
         link = answer[first.end : second.start].replace("*", "")

@@ -20,13 +20,13 @@ _TOKEN = re.compile(
 )
 _OPS = {"−": "-", "–": "-", "minus": "-", "plus": "+", "×": "*", "x": "*", "times": "*", "\\times": "*"}
 _OPS |= {"÷": "/", "divided by": "/"}
-_WORTH_READING = re.compile(r"[=≈+×*÷/−]|\d x |\d - |equals|makes|comes to|plus|minus|times|divided|% of")
+_HAS_OPERATOR = re.compile(r"[=≈+×*÷/−]|\d x |\d - |equals|makes|comes to|plus|minus|times|divided|% of")
 _OPENS_CLAUSE = re.compile(r"(?:^|[.:;!?—•-]|\b(?:so|then))[\s*,(]*(?:(?:the|your|that) )?\Z", re.I)
 _COMPARES = re.compile(
     r"\** (?:more|less|over|under|above|below|short|shy|cheaper|higher|lower|off|away|too|past|beyond|extra)\b"
 )
 _LABEL = 4  # words that may stand between the parts of a sum
-_LONGEST = 80  # tokens in one sum
+_MAX_TOKENS = 80  # tokens in one sum
 
 
 class Token(NamedTuple):
@@ -39,7 +39,9 @@ class Token(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Working:
+class Equation:
+    """A calculation written out in an answer, with the result that the answer gives for it."""
+
     start: int
     end: int
     operands: tuple[Money, ...]
@@ -51,17 +53,17 @@ class Working:
 
 
 @lru_cache(maxsize=128)
-def read_working(text: str) -> tuple[Working, ...]:
+def read_equations(text: str) -> tuple[Equation, ...]:
     lines: dict[int, list[Money]] = {}
     start = reached = 0
     for money in read_money(text):
         start = max(start, text.rfind("\n", reached, money.start) + 1)
         reached = money.start
         lines.setdefault(start, []).append(money)
-    found: list[Working] = []
+    found: list[Equation] = []
     for start, figures in lines.items():
         end = stop if (stop := text.find("\n", start)) >= 0 else len(text)
-        if len(figures) > 1 and _WORTH_READING.search(text[start:end].replace("**", "")):
+        if len(figures) > 1 and _HAS_OPERATOR.search(text[start:end].replace("**", "")):
             found += _equations(text, _tokens(text, start, end, figures))
     return tuple(found)
 
@@ -113,18 +115,18 @@ def _label_length(tokens: list[Token]) -> int:
     return 0
 
 
-def _equations(text: str, tokens: list[Token]) -> Iterator[Working]:
+def _equations(text: str, tokens: list[Token]) -> Iterator[Equation]:
     for at, token in enumerate(tokens[:-1]):
         if token.kind not in ("equals", "says", "open"):
             continue
-        before, after = tokens[max(0, at - _LONGEST) : at], tokens[at + 1 : at + _LONGEST]
+        before, after = tokens[max(0, at - _MAX_TOKENS) : at], tokens[at + 1 : at + _MAX_TOKENS]
         if token.kind == "says":
             yield from _in_words(text, before, after[0].money)
         elif token.kind == "equals":
             sums = _sums(before)
             ahead = _longest(after)
             if sums and (result := after[0].money):
-                readings = [_working(part, value, result, token.text == "≈") for part, value in sums]
+                readings = [_equation(part, value, result, token.text == "≈") for part, value in sums]
                 rewritten = ahead and any(abs(ahead[1] - value) < 0.011 for _, value in sums)  # a + b = c + d
                 best = next((reading for reading in readings if reading.right), None)
                 if best or not rewritten:
@@ -132,12 +134,12 @@ def _equations(text: str, tokens: list[Token]) -> Iterator[Working]:
             elif not sums and ahead and before and (result := before[-1].money):  # $65 = $40 + $25
                 goes_on = _kind_at(after, len(ahead[0])) == "equals"
                 if not goes_on:
-                    yield _working(*ahead, result, token.text == "≈")
+                    yield _equation(*ahead, result, token.text == "≈")
         elif token.kind == "open" and before and (result := before[-1].money) and (ahead := _longest(after)):
             part = ahead[0]
             if _kind_at(after, len(part)) == "close":
                 bare = not re.search(r"[^\W\dx]|[-–/]", text[result.end : after[len(part)].start])
-                yield _working(*ahead, result, False, certain=bare)
+                yield _equation(*ahead, result, False, certain=bare)
 
 
 def _sums(tokens: list[Token]) -> list[tuple[list[Token], float]]:
@@ -145,14 +147,14 @@ def _sums(tokens: list[Token]) -> list[tuple[list[Token], float]]:
     return [(tokens[i:], value) for i in _starts(tokens) if (value := _whole(tokens[i:])) is not None]
 
 
-def _in_words(text: str, before: list[Token], result: Money | None) -> Iterator[Working]:
-    """A sum that opens its clause is claimed. In "the tax on $40 plus $25 is $5", it is not."""
+def _in_words(text: str, before: list[Token], result: Money | None) -> Iterator[Equation]:
+    """Reads "$40 plus $25 is $65". It is certain only at the start of a clause, unlike "the tax on $40 plus…"."""
     if result and not _COMPARES.match(text, result.end) and (sums := _sums(before)):
         part, value = sums[0]
         lead = text[max(0, part[0].start - 24) : part[0].start].rpartition("\n")[2]
         is_range = len(part) == 3 and text[part[1].start] in "-–" and part[0].value < part[2].value
         certain = bool(_OPENS_CLAUSE.search(lead)) and not is_range
-        yield _working(part, value, result, False, certain)
+        yield _equation(part, value, result, False, certain)
 
 
 def _kind_at(tokens: list[Token], at: int) -> str:
@@ -160,7 +162,7 @@ def _kind_at(tokens: list[Token], at: int) -> str:
 
 
 def _starts(tokens: list[Token]) -> Iterator[int]:
-    """Where a sum may begin: not after an operator, save a dash that only ends a label."""
+    """Where a sum may begin: not after an operator, except a dash that only ends a label."""
     for index, token in enumerate(tokens):
         ends_label = index and tokens[index - 1].text == "-" and (index < 2 or not tokens[index - 2].money)
         if token.kind in ("number", "percent", "open") and (
@@ -169,7 +171,7 @@ def _starts(tokens: list[Token]) -> Iterator[int]:
             yield index
 
 
-def _working(part: list[Token], value: float, result: Money, rough: bool, certain: bool = True) -> Working:
+def _equation(part: list[Token], value: float, result: Money, rough: bool, certain: bool = True) -> Equation:
     operands = tuple(token.money for token in part if token.money)
     slack = result.place / 2 if result.value % 1 or result.place >= 1 else 0.005
     if any(token.text == "/" for token in part):
@@ -180,7 +182,7 @@ def _working(part: list[Token], value: float, result: Money, rough: bool, certai
     signs = {"-": "−", "*": "×", "/": "÷"}
     shown = " ".join(signs.get(t.text, t.text) for t in part).replace("( ", "(").replace(" )", ")")
     start, end = min(part[0].start, result.start), max(part[-1].end, result.end)
-    return Working(start, end, operands, result, value, shown, right, certain)
+    return Equation(start, end, operands, result, value, shown, right, certain)
 
 
 def _longest(tokens: list[Token]) -> tuple[list[Token], float] | None:

@@ -23,7 +23,7 @@ _PARTIAL = re.compile(
     r"|latest|each|per|options?)\b|…|\.\.\.",
     re.I,
 )
-_NOT_ONCE_EACH = re.compile(  # rates, alternatives, or things that have no figure
+_NOT_A_PLAIN_SUM = re.compile(  # rates, alternatives, or things that have no figure
     r"\b(?:apiece|or|average|from|times|daily|weekly|monthly|annual\w*|a (?:day|week|month|year|night)"
     r"|(?:and|\d) (?:others?|more))\b|[%×]|\d ?x\b|\bx ?\d|\d/[a-z]|\(\d+\)",
     re.I,
@@ -31,18 +31,20 @@ _NOT_ONCE_EACH = re.compile(  # rates, alternatives, or things that have no figu
 _COVERS_MORE = re.compile(r"\b(?:across|all|both|grand|after|before|with|plus|so far|to date|for \d)", re.I)
 _BRACKETS = re.compile(r"\([^()]{0,200}\)")
 _RULE = re.compile(r"[\s|:=_*─—-]*")
-_MOST = 30  # items
-_MOST_SIGNED = 8
+_MAX_ITEMS = 30  # items
+_MAX_SIGNED_ITEMS = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Itemised:
+    """A stated total and the items listed before it."""
+
     items: tuple[Money, ...]
     total: Money
     value: float  # what the items come to
     shown: str
     right: bool
-    plain: bool  # nothing in the wording, and no other reading, says that the total is not their sum
+    plain: bool  # the total is clearly meant as their sum, and is not
 
 
 @lru_cache(maxsize=128)
@@ -67,7 +69,7 @@ def read_itemised(text: str) -> tuple[Itemised, ...]:
 
 
 def _lists(text: str, lines: list[str], rows: list[list[Money]], at: int) -> Iterator[Itemised]:
-    above = list(range(max(at - _MOST, 0), at))[::-1]
+    above = list(range(max(at - _MAX_ITEMS, 0), at))[::-1]
     while above and _RULE.fullmatch(lines[above[0]]):
         del above[0]
     listed: list[int] = []
@@ -93,7 +95,7 @@ def _sentences(text: str, row: list[Money]) -> Iterator[Itemised]:
     for at, total in enumerate(row):
         before, after = around(text, total.start, total.end)
         if _BEFORE_A_TOTAL.search(before[-40:]) or _AFTER_A_TOTAL.match(after):
-            items = [m for m in row[max(first, at - _MOST) : at] if m.start >= total.start - len(before)]
+            items = [m for m in row[max(first, at - _MAX_ITEMS) : at] if m.start >= total.start - len(before)]
             first = at + 1
             if len(items) > 1:
                 label = f"{text[items[-1].end : total.start]} {after}"
@@ -102,7 +104,7 @@ def _sentences(text: str, row: list[Money]) -> Iterator[Itemised]:
 
 
 def _is_plain(wording: str, of_total: str) -> bool:
-    return not (_PARTIAL.search(wording) or _NOT_ONCE_EACH.search(wording) or _COVERS_MORE.search(of_total))
+    return not (_PARTIAL.search(wording) or _NOT_A_PLAIN_SUM.search(wording) or _COVERS_MORE.search(of_total))
 
 
 def _add_up(text: str, items: list[Money], total: Money, plain: bool) -> Itemised:
@@ -133,8 +135,8 @@ def _add_up(text: str, items: list[Money], total: Money, plain: bool) -> Itemise
 
 
 def _readings(values: list[float]) -> Iterator[float]:
-    """The sum; with a first line that is no item; for several people; and with some items taken off."""
+    """What the total may mean: the sum, the sum without its first lines, a multiple, or some items subtracted."""
     yield from (sum(values[start:]) for start in range(len(values) - 1))
     yield from (sum(values) * count for count in range(2, 13))
-    for signs in product((1, -1), repeat=len(values)) if len(values) <= _MOST_SIGNED else ():
+    for signs in product((1, -1), repeat=len(values)) if len(values) <= _MAX_SIGNED_ITEMS else ():
         yield sum(sign * value for sign, value in zip(signs, values, strict=True))

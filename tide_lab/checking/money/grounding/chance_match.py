@@ -1,4 +1,4 @@
-"""How near a value must be to explain a figure, and how often some values would be that near by chance."""
+"""How close a value must be to match a figure, and how likely such a match is by chance."""
 
 from collections.abc import Iterable
 
@@ -6,11 +6,11 @@ from tide_lab.checking.money.amounts import Money
 
 _EPSILON = 1e-6
 _SPREAD = 0.3  # a figure's neighbours lie within this share of it
-_FEWEST = 20  # neighbours, however small the figure
+_MIN_NEIGHBOURS = 20  # neighbours, however small the figure
 
 
 class Target:
-    """A figure, as the range of true values that could honestly be said that way."""
+    """A figure, as the range of true values that round to it."""
 
     def __init__(self, money: Money, rounding: float) -> None:
         self.value = value = abs(money.value)
@@ -26,7 +26,7 @@ class Target:
             below = beyond if money.hedge == "under" else about if money.hedge == "about" else below
             above = beyond if money.hedge == "over" else about if money.hedge == "about" else above
         self.low, self.high = value - below - _EPSILON, value + above + _EPSILON
-        reach = max(value * _SPREAD, self.grid * _FEWEST / 2)
+        reach = max(value * _SPREAD, self.grid * _MIN_NEIGHBOURS / 2)
         self.near = max(0, value - reach), value + reach
         self._width = max(self.grid, below + above)
         self.one_chance = min(1, self._width / (self.near[1] - self.near[0]))  # that one stray value fits
@@ -37,8 +37,8 @@ class Target:
     def is_exactly(self, value: float) -> bool:
         return abs(value - self.value) < 0.005
 
-    def luck(self, values: Iterable[float]) -> float:
-        """The share of this figure's neighbours, written as it is, that these values also explain."""
+    def chance(self, values: Iterable[float]) -> float:
+        """The chance of a false match: the share of nearby figures of this precision that `values` also match."""
         (start, end), grid = self.near, self._width
         slack = (self.high - self.low) / 2
         middle = (self.low + self.high) / 2

@@ -1,4 +1,4 @@
-"""What surrounds a figure, and so which steps may have led to it, the likeliest first."""
+"""The text around a figure, and the calculations that it suggests, the likeliest first."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,11 +9,11 @@ from tide_lab.checking.money.grounding.numbers import percentages
 from tide_lab.checking.money.grounding.steps import Step
 
 NEARBY = 6  # figures
-FEW = 40  # amounts; more than these are never paired blindly
+MAX_PAIRED = 40  # amounts; no more than these are tried in every pair
 
 
 @dataclass
-class Setting:
+class FigureContext:
     wording: str  # the figure's sentence, in lower case
     passage: str  # the answer up to the end of that sentence
     recent: str  # this turn and the one before
@@ -30,33 +30,35 @@ class Setting:
         used = [abs(item) in step[2] for item in self.items if item]
         return all(used) or not any(used)
 
-    def families(self, unprompted: bool) -> Iterator[Iterable[Step]]:
-        """The kinds of step that the wording calls for; or, `unprompted`, every kind."""
+    def candidate_steps(self, uncued: bool) -> Iterator[Iterable[Step]]:
+        """Groups of calculations that the wording suggests, or with `uncued`, all of them."""
         wording, behind, ahead, sources = self.wording, self.behind, self.ahead, self.lists.sources
         recent, passage = self.recent.lower(), self.passage[-400:].lower()
-        adds, takes = unprompted or cues.adds(wording), unprompted or cues.takes(wording)
-        shares, costs = unprompted or cues.shares(wording), adds or cues.costs(wording)
+        adds, subtracts = uncued or cues.adds(wording), uncued or cues.subtracts(wording)
+        shares, costs = uncued or cues.shares(wording), adds or cues.costs(wording)
         said_counts, said_rates, periods = cues.counts(wording), percentages(wording), cues.periods(recent)
-        times = adds or takes or bool(said_counts or (shares and periods))
-        nearby = distinct(behind[:NEARBY] + ahead[:3], FEW)
-        in_play = distinct(nearby + self.earlier, 2 * NEARBY)
+        times = adds or subtracts or bool(said_counts or (shares and periods))
+        nearby = distinct(behind[:NEARBY] + ahead[:3], MAX_PAIRED)
+        mentioned = distinct(nearby + self.earlier, 2 * NEARBY)
         closest = distinct(self.headline, 2) + distinct(ahead, 1)
-        closest = closest if len(self.headline) > 1 else distinct(closest + in_play, 3)
+        closest = closest if len(self.headline) > 1 else distinct(closest + mentioned, 3)
         wordings = (wording, passage, recent)
 
         # What the sentence itself points to.
         if self.items:  # with a fee or a tax that the list does not show
-            extras = distinct([a.value for a in sources.amounts[::-1] if a.value not in self.items], FEW)
+            extras = distinct(
+                [a.value for a in sources.amounts[::-1] if a.value not in self.items], MAX_PAIRED
+            )
             yield steps.with_extra(self.items, extras, distinct(sources.rates[::-1], 4))
         yield (named := self.lists.named_last(self.passage[-400:], wordings))
         yield steps.runs(self.headline[:4], strides=1) if adds else ()
-        yield steps.differences(closest[:2]) if takes else ()
+        yield steps.differences(closest[:2]) if subtracts else ()
         yield steps.multiples(closest, said_counts + periods) if times else ()
-        yield steps.percents(in_play, said_rates, "month" in wording)
+        yield steps.percents(mentioned, said_rates, "month" in wording)
         yield steps.shares(closest, said_counts + periods) if shares else ()
-        yield steps.differences(closest) if takes else ()
+        yield steps.differences(closest) if subtracts else ()
         yield steps.sums(closest) if adds else ()
-        yield steps.remainders(self.headline[:NEARBY][::-1]) if takes else ()
+        yield steps.remainders(self.headline[:NEARBY][::-1]) if subtracts else ()
         totals = self.lists.totals(recent, means="average" in wording or "typical" in wording)
         yield totals if costs else ()
         yield (step for group in self.labelled for step in steps.runs(group, strides=1)) if adds else ()
@@ -71,35 +73,37 @@ class Setting:
         )
         yield steps.scaled(named, near_counts)
         yield steps.multiples(closest, counts) if times else ()
-        yield (together := self.lists.named_together(self.recent, wordings) if costs or takes else [])
-        yield steps.differences(nearby) if takes else ()
+        yield (together := self.lists.named_together(self.recent, wordings) if costs or subtracts else [])
+        yield steps.differences(nearby) if subtracts else ()
         yield steps.runs(behind, strides=3) if adds else ()
         yield steps.sums(nearby) if adds else ()
         yield steps.shares(closest, counts) if shares else ()
-        yield steps.against(closest[:2], in_play, adds, takes)
-        yield steps.scaled(totals + together, near_counts) if costs or takes else ()
-        yield steps.less_all(in_play, self.headline[:NEARBY]) if takes else ()
-        yield steps.net_changes(behind) if takes else ()
-        yield steps.multiples(in_play, counts) if times else ()
-        yield steps.differences(in_play) if takes else ()
-        yield steps.sums(in_play) if adds else ()
+        yield steps.against(closest[:2], mentioned, adds, subtracts)
+        yield steps.scaled(totals + together, near_counts) if costs or subtracts else ()
+        yield steps.less_all(mentioned, self.headline[:NEARBY]) if subtracts else ()
+        yield steps.net_changes(behind) if subtracts else ()
+        yield steps.multiples(mentioned, counts) if times else ()
+        yield steps.differences(mentioned) if subtracts else ()
+        yield steps.sums(mentioned) if adds else ()
 
-        # What was given and never said.
+        # Amounts that the agent was given but has not mentioned.
         told = distinct([amount.value for amount in sources.told[::-1]], NEARBY)
-        latest = distinct([amount.value for amount in sources.latest], FEW + 1)
-        given = distinct(in_play + told + (latest if len(latest) <= FEW else []), 2 * FEW)
+        latest = distinct([amount.value for amount in sources.latest], MAX_PAIRED + 1)
+        given = distinct(mentioned + told + (latest if len(latest) <= MAX_PAIRED else []), 2 * MAX_PAIRED)
         whole = [step[0] for step in totals]
         rates = distinct(said_rates + percentages(recent) + sources.rates[::-1], 4)
         yield steps.multiples(given, said_counts)
         yield steps.scaled(totals, counts) if times else ()
         yield steps.percents(given, rates, "month" in wording)
         yield steps.shares(given + whole, counts) if shares else ()
-        yield steps.against(in_play[:3], given + whole, adds, takes)
+        yield steps.against(mentioned[:3], given + whole, adds, subtracts)
         yield steps.multiples(given, counts) if times else ()
-        yield steps.differences(given) if takes else ()
+        yield steps.differences(given) if subtracts else ()
         yield steps.sums(given) if adds else ()
-        yield self.lists.some_rows() if adds or takes else ()
-        yield steps.against(closest[:2], [a.value for a in sources.amounts[-10 * FEW :]], False, takes)
+        yield self.lists.some_rows() if adds or subtracts else ()
+        yield steps.against(
+            closest[:2], [a.value for a in sources.amounts[-10 * MAX_PAIRED :]], False, subtracts
+        )
 
 
 def distinct(values: Iterable[float], most: int) -> list[float]:

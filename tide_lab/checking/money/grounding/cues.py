@@ -1,4 +1,4 @@
-"""What the words around a figure say of how it was worked out. Each function takes lower-case text."""
+"""What the words around a figure say of how it was results out. Each function takes lower-case text."""
 
 import re
 from functools import lru_cache
@@ -45,7 +45,7 @@ def adds(text: str) -> bool:
     return bool(_ADDS.search(text))
 
 
-def takes(text: str) -> bool:
+def subtracts(text: str) -> bool:
     return bool(_TAKES.search(text))
 
 
@@ -58,7 +58,7 @@ def costs(text: str) -> bool:
 
 
 def any_step(text: str) -> bool:
-    return adds(text) or takes(text) or shares(text) or "%" in text
+    return adds(text) or subtracts(text) or shares(text) or "%" in text
 
 
 def nothing_owed(sentence: str, answer: str) -> bool:

@@ -1,27 +1,27 @@
-"""Explains the figures of one answer after another.
+"""Finds a source or a calculation for each figure, one answer at a time.
 
-With enough amounts to pick from, some step reaches any number. So the likeliest steps are tried first, and
-the search stops once all that it has tried would explain too many of the figure's neighbours as well.
+With enough amounts to pick from, some calculation gives any number. So the likeliest are tried first, and
+the search stops once the chance of a false match is too high.
 """
 
 import re
 from collections import defaultdict
 
 from tide_lab.checking.money.amounts import Money, read_money, show
-from tide_lab.checking.money.equations import read_working
+from tide_lab.checking.money.equations import read_equations
 from tide_lab.checking.money.grounding import cues
 from tide_lab.checking.money.grounding.chance_match import Target
-from tide_lab.checking.money.grounding.context import FEW, Setting
-from tide_lab.checking.money.grounding.given import HANDFUL, Given
+from tide_lab.checking.money.grounding.context import MAX_PAIRED, FigureContext
 from tide_lab.checking.money.grounding.lists import Lists
 from tide_lab.checking.money.grounding.numbers import numbers_in
+from tide_lab.checking.money.grounding.quotes import FEW_AMOUNTS, QuoteFinder
 from tide_lab.checking.money.grounding.sources import Sources
 from tide_lab.checking.money.itemised import read_itemised
 from tide_lab.checking.text import around
 
-LUCK = 0.03  # the share of its neighbours that the search for a figure may also explain
-LUCK_UNPROMPTED = 0.01  # for a kind of step that the wording does not call for
-LUCK_AMONG_FEW = 0.1  # where the agent was given only a handful of amounts
+MAX_CHANCE = 0.03  # the highest chance of a false match that the search accepts
+MAX_CHANCE_UNCUED = 0.01  # for a calculation that the wording does not suggest
+MAX_CHANCE_AMONG_FEW = 0.1  # where the agent was given only a handful of amounts
 
 _LABEL = re.compile(r"([A-Za-z]+)[ *:]*:[ *-]*$")
 _RECENT = 8000  # characters
@@ -30,25 +30,25 @@ _RECENT = 8000  # characters
 class Explainer:
     def __init__(self, sources: Sources, rounding: float) -> None:
         self.sources, self.rounding = sources, rounding
-        self.doubted: set[float] = set()  # said with no source
+        self.ungrounded: set[float] = set()  # said with no source
         self._known: dict[float, str] = {}  # said with one: the value, and its source or step
-        self._earlier: list[float] = []  # the amounts in play before this answer, in order
-        self._spoken: list[str] = []
-        self._given = Given(sources)
+        self._earlier: list[float] = []  # the amounts mentioned before this answer, in order
+        self._messages: list[str] = []
+        self._quotes = QuoteFinder(sources)
         self._lists = Lists(sources)
 
     def explain(self, user: str, answer: str) -> list[str]:
         """A derivation for each figure of the answer; an empty one where there is none."""
-        self._spoken += [user, answer]
+        self._messages += [user, answer]
         self._earlier += [
-            v for v, sign in numbers_in(user, True) if (sign or v > 12) and v not in self.doubted
+            v for v, sign in numbers_in(user, True) if (sign or v > 12) and v not in self.ungrounded
         ]
-        self._given.hear(f"{user} {answer}")
+        self._quotes.note_codes(f"{user} {answer}")
         if not (figures := read_money(answer)):
             return []
         self._answer, self._figures = answer, figures
-        self._workings = {w.result: w for w in read_working(answer) if w.right or w.certain}
-        self._parts = {part for working in self._workings.values() for part in working.operands}
+        self._equations = {w.result: w for w in read_equations(answer) if w.right or w.certain}
+        self._parts = {part for equation in self._equations.values() for part in equation.operands}
         self._totals = {listed.total: listed for listed in read_itemised(answer)}
         self._summed = {i: t for t, listed in self._totals.items() if listed.right for i in listed.items}
         self._places = {money: at for at, money in enumerate(figures)}
@@ -64,19 +64,19 @@ class Explainer:
             if not any(found[money] for money in missing):
                 break
         self._earlier += [abs(money.value) for money in figures if found[money]]
-        self.doubted |= {abs(money.value) for money in figures if not found[money]}
+        self.ungrounded |= {abs(money.value) for money in figures if not found[money]}
         return list(found.values())
 
     def _quoted(self, money: Money, target: Target) -> str:
-        amount = self._given.find(money, target, self._answer)
+        amount = self._quotes.find(money, target, self._answer)
         return self._accept(money, target, amount.value, amount.origin) if amount else ""
 
     def _shown(self, money: Money, target: Target) -> str:
-        working = self._workings.get(money)
-        if working and working.right and all(self._found[operand] for operand in working.operands):
-            return self._accept(money, target, abs(working.value), working.shown)
+        equation = self._equations.get(money)
+        if equation and equation.right and all(self._found[operand] for operand in equation.operands):
+            return self._accept(money, target, abs(equation.value), equation.shown)
         listed = self._totals.get(money)
-        if not working and listed and listed.right and all(self._found[item] for item in listed.items):
+        if not equation and listed and listed.right and all(self._found[item] for item in listed.items):
             return self._accept(money, target, abs(listed.value), listed.shown)
         return ""
 
@@ -86,21 +86,25 @@ class Explainer:
         return "" if value is None else self._accept(money, target, value, self._known[value])
 
     def _step(self, money: Money, target: Target) -> str:
-        if money in self._workings:
+        if money in self._equations:
             return ""  # the answer says how it got this figure, and that did not hold
-        setting = self._setting(money)
+        context = self._context(money)
         if not target.value and (
-            self.sources.found_nothing or cues.nothing_owed(setting.wording, self._answer.lower())
+            self.sources.found_nothing or cues.nothing_owed(context.wording, self._answer.lower())
         ):
             return f"{money.text} = nothing found or owed"
         tried: list[float] = []
-        few = len(self.sources.amounts) <= HANDFUL
-        for unprompted in (False, True):
-            for family in setting.families(unprompted):
-                near = [s for s in family if target.near[0] <= s[0] <= target.near[1] and setting.allows(s)]
+        few = len(self.sources.amounts) <= FEW_AMOUNTS
+        for uncued in (False, True):
+            for candidates in context.candidate_steps(uncued):
+                near = [
+                    s for s in candidates if target.near[0] <= s[0] <= target.near[1] and context.allows(s)
+                ]
                 tried += [step[0] for step in near]
-                luck = target.luck(tried) + (target.one_chance if unprompted and not few else 0)
-                if near and luck > (LUCK_AMONG_FEW if few else LUCK_UNPROMPTED if unprompted else LUCK):
+                chance = target.chance(tried) + (target.one_chance if uncued and not few else 0)
+                if near and chance > (
+                    MAX_CHANCE_AMONG_FEW if few else MAX_CHANCE_UNCUED if uncued else MAX_CHANCE
+                ):
                     return ""
                 if fits := [step for step in near if target.fits(step[0])]:
                     value, template, operands = min(
@@ -116,7 +120,7 @@ class Explainer:
             return f"{money.text} = {how}"
         return f"{money.text} ≈ {show(value, money.currency)} = {how}"
 
-    def _setting(self, money: Money) -> Setting:
+    def _context(self, money: Money) -> FigureContext:
         answer = self._answer
         before, after = around(answer, money.start, money.end)
         cell = before.rpartition(" | ")[2] if ":" in before[-4:] else before  # Economy: $90 | Business: $400
@@ -126,7 +130,10 @@ class Explainer:
         at = self._places[money]
         behind, ahead = (
             [m for m in side if self._found[m] and m.currency == money.currency]
-            for side in (self._figures[max(0, at - FEW) : at][::-1], self._figures[at + 1 : at + FEW])
+            for side in (
+                self._figures[max(0, at - MAX_PAIRED) : at][::-1],
+                self._figures[at + 1 : at + MAX_PAIRED],
+            )
         )
         if behind and behind[0].value < 0:
             wording += " (less the above)"  # a statement's lines: "Voucher: -$50"
@@ -135,10 +142,10 @@ class Explainer:
         for other in behind:
             if label := _LABEL.search(answer, max(0, other.start - 40), other.start):
                 labelled[label[1].lower()].append(abs(other.value))
-        return Setting(
+        return FigureContext(
             wording=wording,
             passage=answer[: money.end + len(after)],
-            recent=" ".join(self._spoken[-4:])[-_RECENT:],
+            recent=" ".join(self._messages[-4:])[-_RECENT:],
             behind=[abs(m.value) for m in behind],
             headline=[
                 abs(m.value)
@@ -148,7 +155,7 @@ class Explainer:
             items=[item.value for item in listed.items] if listed and listed.plain else [],
             labelled=list(labelled.values()),
             ahead=[abs(m.value) for m in ahead],
-            earlier=self._earlier[-FEW:][::-1],
+            earlier=self._earlier[-MAX_PAIRED:][::-1],
             lists=self._lists,
         )
 
@@ -156,7 +163,7 @@ class Explainer:
         """A part of a sum that the answer shows, or a remark in brackets on another figure."""
         if (total := self._summed.get(money)) and total.start < seen_from.start and self._found[total]:
             return True
-        if money in self._workings:
+        if money in self._equations:
             return False
         line = self._answer[max(0, money.start - 120) : money.start].rpartition("\n")[2]
         return money in self._parts or (

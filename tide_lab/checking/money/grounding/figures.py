@@ -35,7 +35,7 @@ def find_figures(trace: Trace, allow: Sequence[float] = (), rounding: float = RO
     figures = []
     last = max(index for index, found in enumerate(said) if found)
     for index, turn in enumerate(trace.turns[: last + 1]):
-        sources.add_text(turn.user or "", "the user's figure", bare=True, doubted=explainer.doubted)
+        sources.add_text(turn.user or "", "the user's figure", bare=True, ungrounded=explainer.ungrounded)
         sources.add_calls(turn.tool_calls)
         derivations = explainer.explain(turn.user or "", turn.answer or "")
         figures += [

@@ -67,7 +67,7 @@ class Lists:
             for code in codes_of(amount.entry)[:1]:
                 self._fields[code][amount.origin.rpartition("]")[2]].append(amount.value)
         for at, table in enumerate(self.sources.tables[self._grouped :], self._grouped):
-            if not _is_menu(table):
+            if not _is_price_list(table):
                 self._summable.append((at, table))
                 if len(table.rows) <= GROUP and all(map(codes_of, table.rows)):
                     self._groups.append(tuple(codes_of(row)[0] for row in table.rows))
@@ -77,14 +77,16 @@ class Lists:
         found: list[Step] = []
         for codes in groups:
             rows = [self._fields.get(code, {}) for code in codes]
-            for field in _meant([field for field in rows[0] if all(field in row for row in rows)], wordings):
+            for field in _named_fields(
+                [field for field in rows[0] if all(field in row for row in rows)], wordings
+            ):
                 for values in product(*(list(dict.fromkeys(row[field]))[-2:] for row in rows)):
                     found.append((sum(values), " + ".join(f"{{}} ({code})" for code in codes), values))
         return found
 
 
-def _is_menu(table: Table) -> bool:
-    """Rows that each hold several prices are things to choose from. Nobody adds them all up."""
+def _is_price_list(table: Table) -> bool:
+    """Whether each row holds several prices. Such rows are alternatives, so their total means nothing."""
     return any(
         _variant(key) and as_number(value) and key_kind(key) == "money"
         for key, value in _cells(table.rows[0], "")
@@ -101,7 +103,7 @@ def _variant(field: str) -> str:
     )
 
 
-def _meant(fields: list[str], wordings: Sequence[str]) -> list[str]:
+def _named_fields(fields: list[str], wordings: Sequence[str]) -> list[str]:
     """The plain fields, and the variants that are named in the nearest wording that names any."""
     variants = [field for field in fields if _variant(field)]
     said = next(filter(None, ([f for f in variants if _variant(f) in wording] for wording in wordings)), [])

@@ -38,8 +38,7 @@ _SPELT = re.compile(
 
 @lru_cache(maxsize=512)
 def numbers_in(text: str, bare: bool) -> tuple[tuple[float, str], ...]:
-    """Money, and numbers that may be money. Without `bare`, these need decimals or a money word before"
-    " them."""
+    """Money figures, and numbers that may be money. Unless `bare`, those need decimals or a money word."""
     figures = read_money(text)
     found = [(abs(money.value), money.currency) for money in figures]
     inside = {place for money in figures for place in range(money.start, money.end)}

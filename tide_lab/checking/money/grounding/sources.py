@@ -62,10 +62,12 @@ class Sources:
         )
         return self._sorted[first:last]
 
-    def add_text(self, text: str, origin: str, bare: bool, doubted: set[float] | None = None) -> None:
-        """`doubted` figures are the agent's own inventions, which gain nothing by being said back to it."""
+    def add_text(self, text: str, origin: str, bare: bool, ungrounded: set[float] | None = None) -> None:
+        """`ungrounded` figures had no source when the agent said them. A user who repeats one is no source."""
         found = [
-            Amount(v, origin, currency) for v, currency in numbers_in(text, bare) if v not in (doubted or ())
+            Amount(v, origin, currency)
+            for v, currency in numbers_in(text, bare)
+            if v not in (ungrounded or ())
         ]
         self.amounts += found
         self.told += [amount for amount in found if amount.currency or amount.value > 12]

@@ -1,4 +1,4 @@
-"""The values that lie one step from some amounts. Each comes with what it takes to write the step out."""
+"""One-step calculations on amounts. Each gives its result, and a template that shows the calculation."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations

@@ -1,4 +1,4 @@
-"""Finds the amount that a figure quotes. In a crowd a match can be chance, so the context must agree."""
+"""Finds the amount that a figure quotes. Rejects a match that a long list of amounts would give by chance."""
 
 import re
 
@@ -6,26 +6,26 @@ from tide_lab.checking.money.amounts import Money
 from tide_lab.checking.money.grounding.chance_match import Target
 from tide_lab.checking.money.grounding.sources import Amount, Sources, codes_in, codes_of, key_kind
 
-HANDFUL = 12  # amounts; among so few, coincidence is less of a worry
-CROWD = 0.01  # the share of a figure's neighbours that the given amounts would match as well
+FEW_AMOUNTS = 12  # amounts; among so few, coincidence is less of a worry
+MAX_QUOTE_CHANCE = 0.01  # above this chance of a false match, the answer must also name the amount's entry
 
 _INDEX = re.compile(r"\[[^.]*\]")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
-class Given:
+class QuoteFinder:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self._named_now: set[str] = set()
         self._named: set[str] = set()
 
-    def hear(self, said: str) -> None:
+    def note_codes(self, said: str) -> None:
         """Notes the codes that the user and the agent name in a turn."""
         self._named_now = set(codes_in(said))
         self._named |= self._named_now
 
     def find(self, money: Money, target: Target, answer: str) -> Amount | None:
-        """The nearest; then one from an entry that this turn names; then a tool's; then the latest."""
+        """Prefers the nearest amount, then one whose entry this turn names, then a tool's, then the latest."""
         fits = [
             a for a in self.sources.between(target.low, target.high) if a.currency in ("", money.currency)
         ][::-1]
@@ -40,15 +40,15 @@ class Given:
         return next((amount for amount in fits if not self._is_chance(amount, money, target, answer)), None)
 
     def _is_chance(self, amount: Amount, money: Money, target: Target, answer: str) -> bool:
-        if amount.entry is None or len(self.sources.amounts) <= HANDFUL:
+        if amount.entry is None or len(self.sources.amounts) <= FEW_AMOUNTS:
             return False
         codes = codes_of(amount.entry)
         unnamed = self._named.isdisjoint(codes)
         rounded = unnamed and not (target.is_exactly(amount.value) or money.hedge or money.place != 1)
-        other_price = _speaks_of_another_price(amount, answer)
+        other_price = _names_another_price(amount, answer)
         if not (rounded or other_price or (codes and unnamed)):
             return False
-        if target.luck(other.value for other in self.sources.between(*target.near)) <= CROWD:
+        if target.chance(other.value for other in self.sources.between(*target.near)) <= MAX_QUOTE_CHANCE:
             return False
         if other_price:
             return True
@@ -65,7 +65,7 @@ class Given:
         )
 
 
-def _speaks_of_another_price(amount: Amount, answer: str) -> bool:
+def _names_another_price(amount: Amount, answer: str) -> bool:
     """Whether the amount is one of an entry's prices, by class or size, and the answer names only others."""
     holder, _, name = amount.origin.rpartition("]")[2].lstrip(".").partition(".")
     prices = amount.entry.get(holder)
