@@ -47,7 +47,7 @@ def test_one_long_document_is_read_in_pieces(load, narrow):
 
 
 def test_bombs_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_RECORD", 1_000_000)
+    monkeypatch.setattr(limits, "MAX_RECORD", 1_000_000)
     filling = b"[" + b" " * 5_000_000
     (tmp_path / "a").write_bytes(gzip.compress(filling))
     (tmp_path / "b").write_bytes(zstd.compress(filling))
@@ -74,7 +74,7 @@ def test_damaged_files_are_named(tmp_path):
 
 @pytest.mark.parametrize("lines", [True, False])
 def test_a_record_that_is_too_large(load, narrow, monkeypatch, lines):
-    monkeypatch.setattr(limits, "MOST_RECORD", 1000)
+    monkeypatch.setattr(limits, "MAX_RECORD", 1000)
     with pytest.raises(TideError, match="a record is over the limit"):
         load([{"question": "a", "answer": "b" * size} for size in (1, 1, 2000)], lines=lines)
 
@@ -92,6 +92,6 @@ def test_the_deepest_output_that_is_let_in_can_be_read_back(lab, tmp_path):
 
 
 def test_too_many_spans(load, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_SPANS", 3)
+    monkeypatch.setattr(limits, "MAX_SPANS", 3)
     with pytest.raises(TideError, match="trace t1: it is over the limit of 3 spans"):
         load(inference())

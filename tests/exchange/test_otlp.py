@@ -159,7 +159,7 @@ def test_a_missing_key_sends_nothing(collector):
 
 def test_an_endpoint_that_hangs(collector, monkeypatch):
     monkeypatch.setattr(otlp, "CLOSE_SECONDS", 0.3)
-    monkeypatch.setattr(otlp, "MOST_WAITING", 2)
+    monkeypatch.setattr(otlp, "MAX_QUEUED", 2)
     collector.awake.clear()
     assert export(collector.url, *[sample()] * 9).startswith("9 of 9 traces were not delivered")
 

@@ -12,6 +12,7 @@ from tide_lab.exchange.tables import read_flag, read_table, sheets, write_table
 from tide_lab.exchange.tables.cells import CellError
 from tide_lab.exchange.tables.dates import read_moments
 from tide_lab.exchange.tables.numbers import read_numbers
+from tide_lab.exchange.values import moment
 
 ROWS = [
     ["id", "question", "score"],
@@ -99,7 +100,7 @@ def test_a_broken_file_gets_its_cause(read, content, said):
         read(content)
 
 
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_ROWS", "MOST_COLUMNS"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS"])
 def test_limits(read, monkeypatch, limit):
     monkeypatch.setattr(sheets, limit, 2)
     with pytest.raises(tl.TideError, match="over the limit"):
@@ -190,3 +191,26 @@ def test_a_formula_stays_text_and_reads_back_the_same(tmp_path, suffix):
         assert {cell.data_type for cell in openpyxl.load_workbook(path).active["A"]} == {"s"}
     if suffix == "csv":
         assert "\n'=1+1,-0.5" in path.read_text()
+
+
+def test_long_cells_are_read_without_changing_the_csv_modules_limit(tmp_path):
+    before, long = csv.field_size_limit(), "x" * 200_000
+    rows = sheets.streamed(tmp_path, [f"a,{long}\n", "b,c\n"], ",")
+    assert next(rows) == (1, ["a", long])
+    assert csv.field_size_limit() == before < len(long)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025-03-31T14:05:00Z",
+        "2025/03/31 14:05:00 UTC",
+        "20250331T160500+0200",
+        "Mon, 31 Mar 2025 16:05:00 +0200",
+        "Mon, 31 Mar 2025 10:05:00 EDT",
+        "1743429900",
+        "1743429900000000000",
+    ],
+)
+def test_a_record_and_a_column_read_a_time_alike(text):
+    assert moment(text) == read_moments([text], None, None)[0] == datetime(2025, 3, 31, 14, 5, tzinfo=UTC)

@@ -63,8 +63,8 @@ def install(tmp_path, monkeypatch):
     return write
 
 
-def model(name, **patience):
-    return tl.Model(name, meter=Meter(patience=RetryPolicy(attempts=2, backoff_seconds=0, **patience)))
+def model(name, **retries):
+    return tl.Model(name, meter=Meter(retries=RetryPolicy(attempts=2, backoff_seconds=0, **retries)))
 
 
 def after(argv, flag):

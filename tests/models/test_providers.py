@@ -81,7 +81,7 @@ def test_a_tool_round_trip_in_the_openai_protocol(server):
 def test_openai_stop_reasons_are_given_in_anthropics_words(server, response, stop):
     server.play(error(500), {"status": 200, "body": "<html>"}, response)
     assert (
-        tl.Model("openai:gpt-4o", meter=Meter(patience=RetryPolicy(backoff_seconds=0))).ask("Hi").stop_reason
+        tl.Model("openai:gpt-4o", meter=Meter(retries=RetryPolicy(backoff_seconds=0))).ask("Hi").stop_reason
         == stop
     )
 

@@ -1,9 +1,7 @@
 """Writes stored traces, which are masked already, as another tool's files: whole, or not at all."""
 
 import json
-import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import TextIO
 
 from tide_lab.errors import TideError, suggest
 from tide_lab.exchange.writers.atif import trajectory_of
+from tide_lab.records import files
 from tide_lab.records.trace import Trace
 
 TABLES = ("csv", "tsv", "xlsx", "parquet")
@@ -19,7 +18,7 @@ _TRAJECTORY = ".trajectory.json"
 
 
 def format_of(given: str | None, path: Path | None) -> str:
-    """A table's format may be told from the file's name."""
+    """The format that was named, or else that of the file's suffix."""
     suffix = path.suffix.lower().lstrip(".") if path else ""
     name = re.sub(r"[-_ ]?json$", "", (given or "").strip().lower()) or (given or suffix)
     if name not in ENDINGS:
@@ -66,17 +65,8 @@ def _replacing(path: Path) -> Iterator[Path]:
         re.fullmatch(r"\d{6}-.*" + re.escape(_TRAJECTORY), p.name) for p in path.iterdir()
     ):
         raise TideError(f"{path} is a folder that holds other files; give a new name with --out")
-    draft = path.absolute().with_name(f".{os.urandom(8).hex()}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        if path.is_dir() and draft.is_dir():
-            shutil.rmtree(path)
-        draft.replace(path)
+        with files.replacing(path) as draft:
+            yield draft
     except OSError as error:
         raise TideError(f"cannot write {path}: {error.strerror}; check the name and the free space") from None
-    finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        elif draft.is_file():
-            draft.unlink()

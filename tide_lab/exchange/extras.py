@@ -1,4 +1,4 @@
-"""What a format has no place for. An export carries it under `tide_lab`, and an import puts it back."""
+"""Fields that an export format lacks. They are written under `tide_lab`, and restored on import."""
 
 from typing import Any, TypeVar
 
@@ -11,9 +11,9 @@ M = TypeVar("M", bound=BaseModel)
 _PRIVATE = {"format", "owner", "seals"}  # they mean something only in the workspace that made them
 
 
-def extra_of(record: BaseModel, *told: str) -> dict[str, Any]:
-    """The record's fields, without those that the format has `told` and those at their default."""
-    return record.model_dump(mode="json", exclude={*told, *_PRIVATE}, exclude_defaults=True)
+def extra_of(record: BaseModel, *covered: str) -> dict[str, Any]:
+    """The record's fields, except those that the format has `covered` and those at their default."""
+    return record.model_dump(mode="json", exclude={*covered, *_PRIVATE}, exclude_defaults=True)
 
 
 def restored(record: M, extra: Any) -> M:

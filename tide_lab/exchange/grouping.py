@@ -14,13 +14,13 @@ def grouped(items: Iterable[tuple[str, T]]) -> Iterator[tuple[str, list[T]]]:
     The items wait on disk, in a file that has no name and is gone when the process ends.
     """
     places: dict[str, list[int]] = {}
-    with tempfile.TemporaryFile() as shelf:
+    with tempfile.TemporaryFile() as spool:
         end = 0
         for key, item in items:
             if not key:
                 yield key, [item]
                 continue
             places.setdefault(key, []).append(end)
-            end += shelf.write(pickle.dumps(item))
+            end += spool.write(pickle.dumps(item))
         for key, offsets in places.items():
-            yield key, [pickle.load(shelf) for offset in offsets if shelf.seek(offset) >= 0]
+            yield key, [pickle.load(spool) for offset in offsets if spool.seek(offset) >= 0]

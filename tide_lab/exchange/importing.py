@@ -10,7 +10,7 @@ from typing import Any
 from tide_lab.errors import suggest
 from tide_lab.exchange import limits
 from tide_lab.exchange.readers import answers, atif, chat, harbor, inspect_log, langfuse, mapped, otel, tau
-from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
+from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
 from tide_lab.masking.masker import Masker, mask_text
 from tide_lab.records.base import digest
 from tide_lab.records.trace import ModelCall, ToolCall, Trace
@@ -29,7 +29,7 @@ _MAY_BE_PERSONAL = re.compile(r"@|(?<![^\W_])\d[\d -]{7}")
 
 
 class Imported:
-    """Iterating gives masked traces, each with its own (scenario, repeat). Then `notes` is whole."""
+    """Iterating gives masked traces, each with its own (scenario, repeat). `notes` is filled in at the end."""
 
     def __init__(self, given: Any, config: SuiteConfig, score: str | None) -> None:
         is_path = isinstance(given, str | os.PathLike)
@@ -37,7 +37,7 @@ class Imported:
         self._whole = Source(path, config, frame=frame, score=score)
         self._reader: Reader | None = None
         if not is_path and not hasattr(given, "itertuples"):
-            self._reader = _MADE
+            self._reader = _OBJECTS
         elif is_path and harbor.READER.recognises(self._whole):
             self._reader = harbor.READER
         elif not (is_path and path.is_dir()):
@@ -60,14 +60,14 @@ class Imported:
         first_task = ""
         for source, reader in self._sources():
             with source.reading(reader.name):
-                for draft in reader.read(source):
+                for parsed in reader.read(source):
                     position += 1
-                    if not draft.trace.turns and not draft.trace.fault:
+                    if not parsed.trace.turns and not parsed.trace.fault:
                         source.skipped["conversations in which nothing was said"] += 1
                         continue
-                    trace = _finish(draft, source, position)
-                    if draft.task and draft.task != (first_task := first_task or draft.task):
-                        trace.scenario = f"{mask_text(draft.task, whole.config.masking)}/{trace.scenario}"
+                    trace = _masked(parsed, source, position)
+                    if parsed.task and parsed.task != (first_task := first_task or parsed.task):
+                        trace.scenario = f"{mask_text(parsed.task, whole.config.masking)}/{trace.scenario}"
                         whole.note(f"The ids of tasks other than '{first_task}' start with their task.")
                     if (trace.scenario, trace.repeat) in taken:
                         renumbered += 1
@@ -117,30 +117,30 @@ class Imported:
         yield from ((replace(whole, files=files), reader) for reader, files in together.items())
 
 
-def _made(source: Source) -> Iterator[Draft]:
+def _read_objects(source: Source) -> Iterator[ParsedTrace]:
     for trace in source.each(source.frame, "item"):
         if not isinstance(trace, Trace):
             raise BadRecord("it is not a Trace; give a file, a folder, a DataFrame or a list of traces")
-        yield Draft(trace.model_copy(deep=True), id_is_public=True)
+        yield ParsedTrace(trace.model_copy(deep=True), id_is_public=True)
 
 
-_MADE = Reader("traces", lambda source: True, _made)
+_OBJECTS = Reader("traces", lambda source: True, _read_objects)
 
 
-def _finish(draft: Draft, source: Source, position: int) -> Trace:
-    config, raw, account = source.config, draft.trace, draft.account
+def _masked(parsed: ParsedTrace, source: Source, position: int) -> Trace:
+    config, raw, account = source.config, parsed.trace, parsed.account
     asked = [use.arguments for call in raw.model_calls for use in call.tool_uses]
     data = [part for call in raw.tool_calls for part in (call.arguments, call.data)]
-    if limits.too_deep([*asked, *data, raw.tools, raw.settings, draft.context]):
+    if limits.too_deep([*asked, *data, raw.tools, raw.settings, parsed.context]):
         raise BadRecord(limits.TOO_DEEP)
     raw.owner = account in config.export.owner_accounts
     name = raw.scenario or str(position)
     if not config.masking.enabled:
         return raw.model_copy(update={"scenario": name})
-    masker = Masker([raw, draft.context], config.masking, elsewhere=source.elsewhere)
+    masker = Masker([raw, parsed.context], config.masking, elsewhere=source.elsewhere)
     trace = masker.trace(raw)
     _mask_names(trace, masker)
-    if raw.scenario and (not draft.id_is_public or _MAY_BE_PERSONAL.search(name)):
+    if raw.scenario and (not parsed.id_is_public or _MAY_BE_PERSONAL.search(name)):
         plain = _UUID.sub("", name)  # random, so it says nothing about anyone
         if name == account or masker.text(plain) != plain or re.fullmatch(r"\+?\d{10,15}", name):
             name = f"id-{digest(name)}"

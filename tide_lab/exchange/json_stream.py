@@ -63,7 +63,7 @@ class JsonStream:
             yield from self._pieces(depth + 1) if value is _LONG else [value]
 
     def _pieces(self, depth: int) -> Iterator[Any]:
-        if depth > limits.MOST_DEPTH:
+        if depth > limits.MAX_DEPTH:
             raise self._bad(limits.TOO_DEEP)
         if self._peek() != "{":
             yield self._whole()
@@ -78,7 +78,7 @@ class JsonStream:
                 yield from ({**head, key: [item]} for item in self._items(depth + 1))
             else:
                 head[key] = self._whole() if value is _LONG else value
-                if (size := size + self._length) > limits.MOST_RECORD:
+                if (size := size + self._length) > limits.MAX_RECORD:
                     raise self._bad(limits.TOO_LARGE)
         if not split:
             yield head
@@ -95,9 +95,9 @@ class JsonStream:
     def _whole(self) -> Any:
         room = WINDOW
         while (value := self._decode(room)) is _LONG:
-            if room >= limits.MOST_RECORD:
+            if room >= limits.MAX_RECORD:
                 raise self._bad(limits.TOO_LARGE)
-            room = min(room * 4, limits.MOST_RECORD)
+            room = min(room * 4, limits.MAX_RECORD)
         return value
 
     def _decode(self, room: int = 0) -> Any:

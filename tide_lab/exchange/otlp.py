@@ -19,7 +19,7 @@ from tide_lab.suites.exchange_config import ExportConfig
 CLOSE_SECONDS = 4.0
 REQUEST_SECONDS = 10.0
 PAUSES = (0.2, 1.0)  # before the second and third tries
-MOST_WAITING = 10_000  # traces
+MAX_QUEUED = 10_000  # traces
 BATCH_BYTES = 1_000_000  # collectors often refuse more than 4 MB
 
 _WORTH_RETRYING = (408, 429, 500, 502, 503, 504)
@@ -44,7 +44,7 @@ class Exporter:
             self._given += 1
             if self._closing:
                 self._cause = "they were sent after the exporter was closed"
-            elif self._waiting.qsize() >= MOST_WAITING:
+            elif self._waiting.qsize() >= MAX_QUEUED:
                 self._cause = "it takes them more slowly than they are made"
             else:
                 self._waiting.put((trace, run))
@@ -82,7 +82,7 @@ class Exporter:
                 count += 1
             except Exception as error:
                 self._cause = (
-                    str(error) if isinstance(error, _Unsent) else f"{type(error).__name__} in encoding"
+                    str(error) if isinstance(error, _DeliveryError) else f"{type(error).__name__} in encoding"
                 )
             if count and (len(body) >= BATCH_BYTES or self._waiting.empty()):
                 self._deliver(body, count)
@@ -95,9 +95,9 @@ class Exporter:
         for pause in (*PAUSES, None):
             try:
                 _post(self._config, body)
-            except _Unsent as error:
+            except _DeliveryError as error:
                 self._cause = str(error)
-                if pause is None or not error.passing or self._abandoned.wait(pause):
+                if pause is None or not error.retryable or self._abandoned.wait(pause):
                     return
             else:
                 self._delivered += count
@@ -105,10 +105,10 @@ class Exporter:
                 return
 
 
-class _Unsent(Exception):
-    def __init__(self, cause: str, passing: bool = False) -> None:
+class _DeliveryError(Exception):
+    def __init__(self, cause: str, retryable: bool = False) -> None:
         super().__init__(cause)
-        self.passing = passing
+        self.retryable = retryable
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -125,7 +125,7 @@ def _encoder(project: str) -> Any:
     from tide_lab.exchange.writers.otlp_json import resource_spans
 
     if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true":
-        raise _Unsent("OTEL_SDK_DISABLED is set; unset it")
+        raise _DeliveryError("OTEL_SDK_DISABLED is set; unset it")
 
     def encode(trace: Trace, run: str) -> bytes:
         entry = resource_spans(trace, run, project, whole=False)
@@ -143,7 +143,7 @@ def _post(config: ExportConfig, body: bytes) -> None:
     headers = {"Content-Type": "application/x-protobuf", "User-Agent": "tide-lab"}
     for header, variable in config.headers_from_env.items():
         if not (value := os.environ.get(variable, "").strip()):
-            raise _Unsent(f"{variable} is not set; set it to the value of the '{header}' header")
+            raise _DeliveryError(f"{variable} is not set; set it to the value of the '{header}' header")
         headers[header] = value
     try:
         request = urllib.request.Request(_address(config.endpoint or ""), body, headers)
@@ -152,21 +152,25 @@ def _post(config: ExportConfig, body: bytes) -> None:
     except urllib.error.HTTPError as error:
         error.close()
         cure = "headers_from_env" if error.code in (401, 403) else "the endpoint"
-        raise _Unsent(
+        raise _DeliveryError(
             f"it answered HTTP {error.code}; check {cure} under [export]", error.code in _WORTH_RETRYING
         ) from None
     except OSError as error:
-        raise _Unsent(f"{getattr(error, 'reason', error)}; check that it is up", passing=True) from None
+        raise _DeliveryError(
+            f"{getattr(error, 'reason', error)}; check that it is up", retryable=True
+        ) from None
     except Exception as error:  # its text may quote a header's value
-        raise _Unsent(f"{type(error).__name__}; check the endpoint and headers under [export]") from None
+        raise _DeliveryError(
+            f"{type(error).__name__}; check the endpoint and headers under [export]"
+        ) from None
     if kind == "text/html":
-        raise _Unsent("it answered with a web page; give its OTLP address, which ends in /v1/traces")
+        raise _DeliveryError("it answered with a web page; give its OTLP address, which ends in /v1/traces")
     try:
         rejected = ExportTraceServiceResponse.FromString(reply).partial_success.rejected_spans
     except Exception:  # a collector need not answer in protobuf
         return
     if rejected:
-        raise _Unsent(f"it rejected {rejected} of their spans; see its log")
+        raise _DeliveryError(f"it rejected {rejected} of their spans; see its log")
 
 
 def _address(endpoint: str) -> str:

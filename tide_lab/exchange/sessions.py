@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Iterator
 
 from tide_lab.exchange.grouping import grouped
-from tide_lab.exchange.source import Draft
+from tide_lab.exchange.source import ParsedTrace
 from tide_lab.records.base import digest
 from tide_lab.records.trace import Turn
 
 
-def by_session(drafts: Iterable[tuple[str, Draft]], resent: bool = False) -> Iterator[Draft]:
-    """A draft with no session stands alone. With `resent`, a record may repeat the turns before it."""
-    for session, parts in grouped(drafts):
+def by_session(
+    traces_by_session: Iterable[tuple[str, ParsedTrace]], resent: bool = False
+) -> Iterator[ParsedTrace]:
+    """A trace with no session is passed through. With `resent`, a record may repeat the turns before it."""
+    for session, parts in grouped(traces_by_session):
         yield _joined(session, parts, resent) if session else parts[0]
 
 
-def _joined(session: str, parts: list[Draft], resent: bool) -> Draft:
+def _joined(session: str, parts: list[ParsedTrace], resent: bool) -> ParsedTrace:
     if all(part.trace.moment for part in parts):
         parts.sort(key=lambda part: part.trace.moment.timestamp() if part.trace.moment else 0)
     traces = [part.trace for part in parts]
@@ -42,7 +44,7 @@ def _joined(session: str, parts: list[Draft], resent: bool) -> Draft:
     }
     accounts = {part.account for part in parts}
     account = accounts.pop() if len(accounts) == 1 else None
-    return Draft(traces[0].model_copy(update=whole), account, context=[part.context for part in parts])
+    return ParsedTrace(traces[0].model_copy(update=whole), account, context=[part.context for part in parts])
 
 
 def _said(turns: list[Turn]) -> list[tuple[str | None, str | None]]:

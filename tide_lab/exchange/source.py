@@ -22,7 +22,7 @@ from tide_lab.records.trace import Trace
 from tide_lab.suites.config import SuiteConfig
 
 _SAMPLE = 20
-_HELD = 5_000_000  # bytes of a table that are read whole
+_READ_WHOLE_BYTES = 5_000_000  # bytes of a table that are read whole
 _JSON = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d]|$)|$)')
 _BEFORE_JSON = re.compile(r'(?:(?:```|//|#)[^\n]*\n+)+ *(?:\[\s*)?\{\s*"')
 # The lists that are read an item at a time, where one object holds a whole export.
@@ -42,12 +42,12 @@ _COLUMNS = ("question", "answer", "input", "output", "score", "messages", "conte
 
 
 class BadRecord(Exception):
-    """What is wrong with one record, and the cure. The importer adds the file and the place."""
+    """A record that cannot be read, and how to fix it. The importer adds the file and the place."""
 
 
 @dataclass
-class Draft:
-    """A trace as read: not yet masked, and named as the file names it ("" if it does not)."""
+class ParsedTrace:
+    """A reader's result: a trace that is not yet masked, with the id that the file gives it ("" if none)."""
 
     trace: Trace
     account: str | None = None
@@ -59,7 +59,7 @@ class Draft:
 class Reader(NamedTuple):
     name: str
     recognises: Callable[["Source"], bool]
-    read: Callable[["Source"], Iterator[Draft]]
+    read: Callable[["Source"], Iterator[ParsedTrace]]
     joins_files: bool = False  # a trace may be spread over the files of a folder
 
 
@@ -74,8 +74,8 @@ class Source:
     frame: Any = None  # a DataFrame, in place of a file
     files: list[Path] = field(default_factory=list)  # several to be read as one, in place of a file
     score: str | None = None  # the score that the user chose as the grade
-    scores: dict[str, None] = field(default_factory=dict)  # the names of all that the reader met
-    notes: dict[str, None] = field(default_factory=dict)  # what else must be said, once each
+    scores: dict[str, None] = field(default_factory=dict)  # the names of the scores found so far
+    notes: dict[str, None] = field(default_factory=dict)  # messages for the user, without repeats
 
     @cached_property
     def kind(self) -> Literal["json", "text", "workbook", "parquet", "archive", "frame"]:
@@ -153,12 +153,12 @@ class Source:
             return streaming.frame_rows(self.frame)
         if self.kind == "parquet":
             return streaming.parquet_rows(self.path)
-        if self.kind == "text" and (is_packed(self.path) or self.path.stat().st_size > _HELD):
+        if self.kind == "text" and (is_packed(self.path) or self.path.stat().st_size > _READ_WHOLE_BYTES):
             return streaming.text_rows(self.path, self._open, _COLUMNS)
-        return iter(self._held_rows)
+        return iter(self._table_rows)
 
     @cached_property
-    def _held_rows(self) -> list[tuple[int, dict[str, Any]]]:
+    def _table_rows(self) -> list[tuple[int, dict[str, Any]]]:
         rows = read_table(self.path, _COLUMNS).rows
         return [(row.number, {name: cell for name, cell in row.cells.items() if cell}) for row in rows]
 
@@ -184,9 +184,9 @@ class Source:
 
     def _parse_lines(self) -> Iterator[Any]:
         with self._open() as file:
-            for number, line in enumerate(iter(lambda: file.readline(limits.MOST_RECORD), ""), 1):
+            for number, line in enumerate(iter(lambda: file.readline(limits.MAX_RECORD), ""), 1):
                 self.place = f"line {number}"
-                if len(line) >= limits.MOST_RECORD:
+                if len(line) >= limits.MAX_RECORD:
                     raise self.error(limits.TOO_LARGE)
                 if not (text := line.lstrip("\ufeff").rstrip()):  # joined files repeat their byte-order mark
                     continue

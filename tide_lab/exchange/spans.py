@@ -1,7 +1,7 @@
 """A trace as OpenTelemetry spans with OpenInference attributes.
 
-A span is built in parts: its measures, which always go; its content, which an endpoint gets only for the owner;
-and, in a file, what the conventions have no attribute for.
+A span has three groups of attributes: metrics, which are always included; content, which an endpoint gets only
+for the owner's accounts; and, in a file, the fields that the conventions have no attribute for.
 """
 
 import time
@@ -14,9 +14,9 @@ from openinference.semconv.trace import MessageAttributes as Message
 from openinference.semconv.trace import SpanAttributes as Attribute
 from openinference.semconv.trace import ToolAttributes, ToolCallAttributes
 
-from tide_lab.exchange.dialects import as_text
 from tide_lab.exchange.extras import extra_of
-from tide_lab.exchange.otel import own
+from tide_lab.exchange.frameworks import as_text
+from tide_lab.exchange.otel import round_trip
 from tide_lab.records.base import digest
 from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
 
@@ -35,25 +35,33 @@ class ExportedSpan:
     end: int
     attributes: Attributes
     failed: bool
-    why: str | None
+    error: str | None
 
 
-def lay_out(trace: Trace, run: str, whole: bool = False) -> Iterator[ExportedSpan]:
+def spans_of(trace: Trace, run: str, whole: bool = False) -> Iterator[ExportedSpan]:
     """Each turn is a root span, and the turns of a trace share a session id.
 
     `whole` is for a file: all content goes, with what is needed to read the trace back as it was.
     """
-    told = whole or trace.owner
+    with_content = whole or trace.owner
     key = digest([run, trace.scenario, trace.repeat, trace.hash]) if whole else uuid.uuid4().hex
-    shared = {Attribute.SESSION_ID: trace.session if told and trace.session else key, "tide_lab.run": run}
+    shared = {
+        Attribute.SESSION_ID: trace.session if with_content and trace.session else key,
+        "tide_lab.run": run,
+    }
     clock = round(trace.moment.timestamp() * 1e6) * 1000 if whole and trace.moment else time.time_ns()
 
-    def laid(
-        name: str, step: int | None, start: int, end: int, parts: list[Attributes], why: str | None
+    def span(
+        name: str, step: int | None, start: int, end: int, parts: list[Attributes], error: str | None
     ) -> ExportedSpan:
-        measures, content, extra = parts
-        place = {own.KEY: key, own.TURN: number if trace.turns else -1, own.STEP: step, **extra}
-        attributes = {**shared, **measures, **(content if told else {}), **(place if whole else {})}
+        metrics, content, extra = parts
+        place = {
+            round_trip.KEY: key,
+            round_trip.TURN: number if trace.turns else -1,
+            round_trip.STEP: step,
+            **extra,
+        }
+        attributes = {**shared, **metrics, **(content if with_content else {}), **(place if whole else {})}
         return ExportedSpan(
             trace_id=digest([key, number]) + digest([number, key]),
             id=digest([key, number, step]),
@@ -62,14 +70,14 @@ def lay_out(trace: Trace, run: str, whole: bool = False) -> Iterator[ExportedSpa
             start=start,
             end=end,
             attributes={name: _encodable(value) for name, value in attributes.items() if value is not None},
-            failed=why is not None,
-            why=_encodable(why) or None if told else None,
+            failed=error is not None,
+            error=_encodable(error) or None if with_content else None,
         )
 
     turns = trace.turns or [Turn()] * whole
     for number, turn in enumerate(turns):
         began = clock = _start(turn, max(clock, 1))
-        news = _opening(trace, turn, first=number == 0)
+        new_messages = _opening(trace, turn, first=number == 0)
         for index, step in enumerate(turn.steps):
             when = _start(
                 step, clock + 1_000_000
@@ -77,28 +85,28 @@ def lay_out(trace: Trace, run: str, whole: bool = False) -> Iterator[ExportedSpa
             clock = max(clock, finished := when + _length(step))
             extra = _extra(step) if whole else {}
             if isinstance(step, ModelCall):
-                parts = [_model(step), _model_content(step, news, trace), extra]
-                news = []
-                yield laid(step.model or "model", index, when, finished, parts, step.error)
+                parts = [_model(step), _model_content(step, new_messages, trace), extra]
+                new_messages = []
+                yield span(step.model or "model", index, when, finished, parts, step.error)
             else:
                 parts = [{**_kind("TOOL"), Attribute.TOOL_NAME: step.name}, _tool_content(step), extra]
-                news.append(("tool", step.error or as_text(step.output), step.id))
-                why = (step.error or "") if step.answered and not step.ok else None
-                yield laid(step.name, index, when, finished, parts, why)
+                new_messages.append(("tool", step.error or as_text(step.output), step.id))
+                error = (step.error or "") if step.answered and not step.ok else None
+                yield span(step.name, index, when, finished, parts, error)
         clock = max(clock, began + _length(turn))
-        extra = {own.EXTRA: as_text(extra_of(turn, "user", "steps", "answer"))} if whole else {}
-        extra |= {own.TRACE_EXTRA: as_text(extra_of(trace, "turns"))} if whole and number == 0 else {}
+        extra = {round_trip.EXTRA: as_text(extra_of(turn, "user", "steps", "answer"))} if whole else {}
+        extra |= {round_trip.TRACE_EXTRA: as_text(extra_of(trace, "turns"))} if whole and number == 0 else {}
         fault = trace.fault if number == len(turns) - 1 else None
         parts = [_kind("AGENT"), _turn_content(trace, turn), extra]
-        yield laid("turn", None, began, clock, parts, f"{fault.kind}: {fault.detail}" if fault else None)
+        yield span("turn", None, began, clock, parts, f"{fault.kind}: {fault.detail}" if fault else None)
 
 
 def _extra(step: ModelCall | ToolCall) -> Attributes:
     """Without what the conventions' own attributes say."""
     if isinstance(step, ToolCall):
-        return {own.EXTRA: as_text(extra_of(step, "id", "name", "arguments", "output"))}
+        return {round_trip.EXTRA: as_text(extra_of(step, "id", "name", "arguments", "output"))}
     plain = all(isinstance(use.arguments, dict) for use in step.tool_uses)
-    return {own.EXTRA: as_text(extra_of(step, "model", "text", *["tool_uses"] * plain))}
+    return {round_trip.EXTRA: as_text(extra_of(step, "model", "text", *["tool_uses"] * plain))}
 
 
 def _start(span: Turn | ModelCall | ToolCall, otherwise: int) -> int:
@@ -140,18 +148,18 @@ def _opening(trace: Trace, turn: Turn, first: bool) -> list[tuple[str, str, str]
     return [(role, text, "") for role, text in (*said, ("user", turn.user)) if text]
 
 
-def _model_content(call: ModelCall, news: list[tuple[str, str, str]], trace: Trace) -> Attributes:
+def _model_content(call: ModelCall, new_messages: list[tuple[str, str, str]], trace: Trace) -> Attributes:
     """The input is what came since the call before; the whole history in each span would be quadratic."""
     output = f"{Attribute.LLM_OUTPUT_MESSAGES}.0."
     content = {
-        **_in_and_out(news[-1][1] if news else None, call.text or None),
+        **_in_and_out(new_messages[-1][1] if new_messages else None, call.text or None),
         output + Message.MESSAGE_ROLE: "assistant",
         output + Message.MESSAGE_CONTENT: call.text or None,
         "llm.finish_reason": call.stop_reason,
         "tide_lab.thinking": call.thinking or None,
         "tide_lab.role": call.role,
     }
-    for index, (role, text, call_id) in enumerate(news):
+    for index, (role, text, call_id) in enumerate(new_messages):
         message = f"{Attribute.LLM_INPUT_MESSAGES}.{index}."
         content[message + Message.MESSAGE_ROLE] = role
         content[message + Message.MESSAGE_CONTENT] = text

@@ -1,4 +1,4 @@
-"""A trace as plain text. It is made from the trace's content alone, so it is as blind as a judge."""
+"""A trace as plain text. It leaves out the model and the prompt, as a judge's view does."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from tide_lab.records.trace import Trace
 
 
 def transcript(trace: Trace, *, named: bool = True, outputs: bool = True) -> str:
-    """`named` says who speaks."""
+    """`named` puts the speaker before each part; `outputs` includes the tools' results."""
     return "\n\n".join(f"{who}: {text}" if named else text for who, text in _parts(trace, outputs) if text)
 
 

@@ -4,11 +4,11 @@ import json
 import math
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from datetime import datetime
 from typing import Any
 
 from tide_lab.exchange.source import BadRecord
+from tide_lab.exchange.tables.dates import read_timestamp
 from tide_lab.records.base import with_zone
 from tide_lab.records.trace import Score
 
@@ -77,20 +77,12 @@ def number(value: Any) -> float | None:
 
 
 def moment(value: Any, layout: str | None = None) -> datetime | None:
+    """A record's time, in UTC unless it has an offset. `layout` is a format for strptime."""
     if value is None or value == "":
         return None
     text = str(value).strip()
     try:
-        if layout:
-            return with_zone(datetime.strptime(text, layout))
-        if (count := number(value)) is not None and count >= 1e8:
-            while count >= 1e11:  # milliseconds, microseconds, nanoseconds
-                count /= 1000
-            return datetime.fromtimestamp(count, UTC)
-        if re.match(r"[A-Za-z]{3}, \d", text):
-            return with_zone(parsedate_to_datetime(text))
-        text = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", text)
-        return with_zone(datetime.fromisoformat(re.sub(r" ?(UTC|GMT|z)$", "Z", text)))
+        return with_zone(datetime.strptime(text, layout) if layout else read_timestamp(text))
     except (ValueError, OverflowError, OSError):
         raise BadRecord(
             f"cannot read the time '{text[:40]}'; write it as 2025-03-31T14:05:00Z, or give "

@@ -25,7 +25,14 @@ class ExchangeVerbs(Verbs):
         suite: str | None = None,
         score: str | None = None,
     ) -> Run:
-        """Reads another tool's traces as a run, masked on the way in. `score` names the one that is the grade."""
+        """Imports another tool's traces as a run, with personal data masked. The format is detected.
+
+        Args:
+            path: A file, a folder of files, a DataFrame or a list of traces.
+            name: The new run's name. By default, `import` and the date.
+            suite: The suite whose field map, masking and checks apply.
+            score: Which of the file's scores, or which column, is the grade.
+        """
         from tide_lab.exchange.importing import read_traces
 
         folder = self.workspace.run_folder(name or self._dated("import"))
@@ -47,7 +54,14 @@ class ExchangeVerbs(Verbs):
         *,
         grader: str | None = None,
     ) -> Path:
-        """Writes a run as otlp, atif, csv, tsv, xlsx or parquet; by default, into reports/."""
+        """Writes a run in another format, and returns the path.
+
+        Args:
+            run: The run, or its name.
+            format: `otlp`, `atif`, `csv`, `tsv`, `xlsx` or `parquet`. A table's may be left to the path's suffix.
+            path: Where to write it. By default, in `reports/`.
+            grader: Whose grades a table shows. By default, the run's own grader's.
+        """
         from tide_lab.exchange import exporting
         from tide_lab.exchange.tables import write_table
 
@@ -66,7 +80,7 @@ class ExchangeVerbs(Verbs):
 
 
 def _table(run: Run, grader: str | None) -> "pd.DataFrame":
-    """The run's table, with each whole conversation, and the mark of a stand-in."""
+    """The run's table, with two more columns: `stand_in` and `conversation`."""
     from tide_lab.exchange.transcript import transcript
 
     table = run.table_by(grader)

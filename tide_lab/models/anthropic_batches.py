@@ -18,16 +18,14 @@ DISCOUNT = 0.5
 
 
 class Batches:
-    """Each method raises FailedAttempt once the meter's attempts are used up."""
+    """A client of the Batches API. Each method raises FailedAttempt once its retries are used up."""
 
     def __init__(self, name: str, meter: Meter) -> None:
         self._name, self._model, self._meter = name, name.partition(":")[2], meter
         config = meter.config(name)
         if config.api_key_env and not os.environ.get(config.api_key_env):
             raise ModelError("setup", f"there is no key; set {config.api_key_env}")
-        self._api = AnthropicProvider(
-            self._model, config, meter.patience.call_seconds
-        ).client.messages.batches
+        self._api = AnthropicProvider(self._model, config, meter.retries.call_seconds).client.messages.batches
 
     def worst_cost(self, request: Request) -> float:
         return DISCOUNT * (self._meter.cost(self._name, prices.worst_usage(vars(request))) or 0)
@@ -46,14 +44,14 @@ class Batches:
             }
             for key, request in requests.items()
         ]
-        return self._persist(lambda: self._api.create(requests=body).id, repeatable=False)
+        return self._with_retries(lambda: self._api.create(requests=body).id, repeatable=False)
 
     def ended(self, batch: str) -> bool:
-        return self._persist(lambda: self._api.retrieve(batch).processing_status) == "ended"
+        return self._with_retries(lambda: self._api.retrieve(batch).processing_status) == "ended"
 
     def results(self, batch: str) -> dict[str, Reply | str]:
-        """By the requests' ids, for they come in any order. Text says why there is no reply, and is not billed."""
-        lines = self._persist(lambda: [line.to_dict(mode="json") for line in self._api.results(batch)])
+        """Each request's reply by its id, or a string that says why it failed. Failures are not billed."""
+        lines = self._with_retries(lambda: [line.to_dict(mode="json") for line in self._api.results(batch)])
         return {str(line["custom_id"]): self._read(line["result"]) for line in lines}
 
     def _read(self, result: Any) -> Reply | str:
@@ -64,8 +62,8 @@ class Batches:
         reply.cost_usd = DISCOUNT * (self._meter.cost(self._name, reply.usage) or 0)
         return reply
 
-    def _persist(self, call: Callable[[], T], repeatable: bool = True) -> T:
-        patience, tries = self._meter.patience, 0
+    def _with_retries(self, call: Callable[[], T], repeatable: bool = True) -> T:
+        retries, tries = self._meter.retries, 0
         while True:
             try:
                 with as_failed_attempt():
@@ -75,8 +73,8 @@ class Batches:
                         raise FailedAttempt("outage", "the reply could not be read", billable=True) from None
             except FailedAttempt as failed:
                 tries += 1
-                passing = failed.cause in ("outage", "rate_limit") and (repeatable or not failed.billable)
-                if not passing or tries >= patience.attempts:
+                retryable = failed.cause in ("outage", "rate_limit") and (repeatable or not failed.billable)
+                if not retryable or tries >= retries.attempts:
                     raise
-                pause = max(failed.retry_after or 0, patience.backoff_seconds * 2 ** (tries - 1))
-                time.sleep(min(pause, patience.rate_limit_seconds))
+                pause = max(failed.retry_after or 0, retries.backoff_seconds * 2 ** (tries - 1))
+                time.sleep(min(pause, retries.rate_limit_seconds))

@@ -18,14 +18,14 @@ class Budget:
         self._ledger = ledger
         self._lines = files.Appender(ledger) if ledger else None
         self._reserved: dict[str, float] = {}
-        self._dearest_surprise = 0.0
+        self._largest_overrun = 0.0
         self._changed = threading.Condition()
 
     def reserve(self, usd: float, wait_seconds: float) -> str:
-        """Waits while calls under way hold the money, since most of it will come back."""
+        """Reserves `usd` and returns the reservation's id. Waits while running calls hold the rest of the cap."""
         with self._changed:
             while self.cap is not None:
-                needed = max(usd, self._dearest_surprise) if usd else 0
+                needed = max(usd, self._largest_overrun) if usd else 0
                 if self.spent + sum(self._reserved.values()) + needed <= self.cap or not needed:
                     usd = needed
                     break
@@ -48,13 +48,13 @@ class Budget:
             return call
 
     def settle(self, call: str, usd: float | None) -> float:
-        """None means that the cost will never be known, and all that was reserved counts as spent."""
+        """Replaces a reservation with the real cost. If that is unknown (None), the reservation is charged."""
         with self._changed:
             reserved = self._reserved.pop(call)
             charged = reserved if usd is None else usd
             self.spent += charged
             if charged > reserved:  # a provider's own tools add tokens that no request shows
-                self._dearest_surprise = max(self._dearest_surprise, charged)
+                self._largest_overrun = max(self._largest_overrun, charged)
             self._changed.notify_all()
             if usd is not None and (usd or reserved):
                 with suppress(OSError):  # the reply is paid for, and the reservation stands in the ledger
@@ -71,7 +71,7 @@ class Budget:
         return self._ledger
 
     def take_over(self, call: str, usd: float, ledger: Path | None) -> None:
-        """Moves here what an earlier process reserved, for work that is still under way."""
+        """Moves a reservation from an earlier process's ledger to this one, as for a batch that is still running."""
         with self._changed:
             self._reserved[call] = usd
             self._write(Spend(call=call, usd=usd))

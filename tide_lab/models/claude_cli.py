@@ -49,7 +49,9 @@ class ClaudeCli(CommandLine):
             raise failed
         messages = [event["message"] for event in events if event.get("type") == "assistant"]
         blocks = [block for message in messages for block in message["content"]]
-        self.warn_of({block["name"] for block in blocks if block["type"] == "tool_use"} - {_SCHEMA_TOOL})
+        self.warn_of_tool_use(
+            {block["name"] for block in blocks if block["type"] == "tool_use"} - {_SCHEMA_TOOL}
+        )
         filled = result.get("structured_output")
         text = (result.get("result") or "") if filled is None else json.dumps(filled, ensure_ascii=False)
         cost = result.get("total_cost_usd")

@@ -39,7 +39,7 @@ class CodexCli(CommandLine):
         items = [event["item"] for event in events if event.get("type") == "item.completed"]
         if ends[-1]["type"] != "turn.completed":
             raise self.failure(str(ends[-1].get("error", ends[-1])["message"]), billable=bool(items))
-        self.warn_of({item["type"] for item in items} - _NOT_TOOLS)
+        self.warn_of_tool_use({item["type"] for item in items} - _NOT_TOOLS)
         thoughts = [{"type": "thinking", "thinking": i["text"]} for i in items if i["type"] == "reasoning"]
         said = [{"type": "text", "text": i["text"]} for i in items if i["type"] == "agent_message"]
         used = ends[-1].get("usage") or {}

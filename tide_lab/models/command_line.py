@@ -1,4 +1,4 @@
-"""What the providers that run a coding client share: one process a call, in an empty folder, speaking JSON Lines."""
+"""The base of the `claude-cli:` and `codex-cli:` providers: one process for each call, in an empty folder."""
 
 import json
 import os
@@ -22,7 +22,7 @@ Event = dict[str, Any]
 
 _PLAIN_SYSTEM = "Answer the user's message."  # in place of the client's own prompt, which is about coding
 _GRACE_SECONDS = 5
-# A client has no status code to give, so its words decide. The first that fits gives the cause and the cure.
+# A client reports no HTTP status, so setup errors are recognised by their text. Each has its advice.
 _SETUP = {
     r"/login|not logged in|log ?in again|unauthori[sz]ed|invalid api key|authentication": "sign in to it",
     r"usage limit|hit your .{0,20}limit|credit balance|quota": "wait for its limit to lift, or raise it",
@@ -51,7 +51,7 @@ class CommandLine(ABC):
 
     @abstractmethod
     def read(self, events: list[Event]) -> Reply | None:
-        """None where the stream has no ending."""
+        """The reply in the client's events, or None if they stop before the final one."""
 
     def send(self, request: Request) -> Reply:
         if request.tools:
@@ -85,7 +85,7 @@ class CommandLine(ABC):
             return FailedAttempt("rejected", detail)
         return FailedAttempt("outage", detail, billable=billable)
 
-    def warn_of(self, tools: Iterable[str]) -> None:
+    def warn_of_tool_use(self, tools: Iterable[str]) -> None:
         if used := ", ".join(sorted(set(tools))):
             problem = f"`{self.program}` used tools that were turned off ({used})"
             warnings.warn(f"{problem}; update it, or use the model's API", TideWarning, stacklevel=2)

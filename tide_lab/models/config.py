@@ -1,4 +1,4 @@
-"""What a suite may say about a model, and about how long to wait for one."""
+"""The `[models]` table of suite.toml, and the retry settings under `[limits]`."""
 
 from typing import Any
 

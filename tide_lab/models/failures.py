@@ -1,4 +1,4 @@
-"""What can go wrong with a model call, and what each thing means for the run."""
+"""The errors of a model call, classified as a rate limit, an outage, bad setup or a rejected request."""
 
 import json
 import re
@@ -27,7 +27,7 @@ class ModelError(TideError):
 
 
 class FailedAttempt(Exception):
-    """One attempt at a call. `billable` means that the provider may have done the work all the same."""
+    """One attempt at a call failed. `billable` means that the provider may charge for it even so."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What is asked of a model and what comes back. Messages are in Anthropic's shape for every provider."""
+"""A request to a model, and its reply. Messages are in Anthropic's shape for every provider."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,18 +10,41 @@ Block = dict[str, Any]
 
 @dataclass
 class Request:
+    """One request to a model, as a stand-in receives it.
+
+    Args:
+        messages: The conversation, in Anthropic's shape.
+        system: The system prompt.
+        tools: The tools on offer, each with `name`, `description` and `input_schema`.
+        schema: A JSON Schema that the reply's text must fit.
+        max_tokens: The longest reply allowed.
+        cache: Whether the provider is asked to cache the prompt.
+        options: The provider's own parameters.
+        seed: A number that differs between repeats, for a stand-in that varies its answers.
+    """
+
     messages: list[dict[str, Any]]
     system: str = ""
-    tools: list[dict[str, Any]] = field(default_factory=list)  # name, description, input_schema
-    schema: dict[str, Any] | None = None  # the reply must be JSON that fits it
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    schema: dict[str, Any] | None = None
     max_tokens: int = 4096
-    cache: bool = False  # ask the provider to cache the prompt
-    options: dict[str, Any] = field(default_factory=dict)  # the provider's own, passed on as they are
-    seed: int = 0  # for a stand-in: it differs between repeats
+    cache: bool = False
+    options: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
 
 
 @dataclass
 class Reply:
+    """A model's reply.
+
+    Args:
+        content: Its blocks, in Anthropic's shape: `text`, `thinking` and `tool_use`.
+        stop_reason: Why it ended, in Anthropic's terms: `end_turn`, `tool_use`, `max_tokens`, `refusal`…
+        usage: The tokens used.
+        model: The model that answered, as the provider names it.
+        cost_usd: What the call cost, or None if that is not known.
+    """
+
     content: list[Block]
     stop_reason: str | None = "end_turn"
     usage: Usage = field(default_factory=Usage)
@@ -30,7 +53,12 @@ class Reply:
 
     @classmethod
     def of(cls, text: str = "", tool_uses: list[tuple[str, dict[str, Any]]] | None = None) -> "Reply":
-        """A stand-in's reply: some text, and any tools to call as (name, arguments)."""
+        """Builds a stand-in's reply.
+
+        Args:
+            text: What the model says.
+            tool_uses: The tools that it calls, each as (name, arguments).
+        """
         blocks: list[Block] = [{"type": "text", "text": text}] if text else []
         for number, (name, arguments) in enumerate(tool_uses or [], 1):
             blocks.append({"type": "tool_use", "id": f"call_{number}", "name": name, "input": arguments})
@@ -38,14 +66,17 @@ class Reply:
 
     @property
     def text(self) -> str:
+        """The text, without the thinking."""
         return "".join(block["text"] for block in self.content if block["type"] == "text")
 
     @property
     def thinking(self) -> str:
+        """The reasoning that the provider showed, if any."""
         return "\n\n".join(block["thinking"] for block in self.content if block["type"] == "thinking")
 
     @property
     def tool_uses(self) -> list[ToolUse]:
+        """The tool calls that the model asks for, each with `id`, `name` and `arguments`."""
         return [
             ToolUse(id=block["id"], name=block["name"], arguments=block["input"])
             for block in self.content
@@ -54,7 +85,7 @@ class Reply:
 
     @property
     def message(self) -> dict[str, Any]:
-        """What to add to the conversation. Thinking blocks go back unchanged, as the API requires."""
+        """The reply as a message to append to the conversation, with its thinking unchanged."""
         return {"role": "assistant", "content": self.content}
 
 

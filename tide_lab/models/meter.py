@@ -1,4 +1,4 @@
-"""The one path of every model call: priced, held under the cap, tried again where that helps, and recorded."""
+"""The meter: prices every model call, enforces the cost cap, and retries on outages and rate limits."""
 
 import random
 import threading
@@ -11,7 +11,7 @@ from tide_lab.models.budget import Budget
 from tide_lab.models.config import ModelConfig, Price, RetryPolicy
 from tide_lab.models.failures import FailedAttempt, ModelError
 from tide_lab.models.interface import Reply
-from tide_lab.models.listener import listener
+from tide_lab.models.observer import CallObserver
 from tide_lab.records.base import utc_now
 from tide_lab.records.faults import Fault
 from tide_lab.records.trace import ModelCall, Usage
@@ -23,12 +23,12 @@ class Meter:
     def __init__(
         self,
         budget: Budget | None = None,
-        patience: RetryPolicy | None = None,
+        retries: RetryPolicy | None = None,
         models: dict[str, ModelConfig] | None = None,
     ) -> None:
         self.budget = budget or Budget(None)
-        self.patience = patience or RetryPolicy()
-        self.spare_price: Price | None = None  # for a model that has no other
+        self.retries = retries or RetryPolicy()
+        self.fallback_price: Price | None = None  # for a model with no known price
         self._models = models or {}
         self._last_success = 0.0
 
@@ -38,8 +38,8 @@ class Meter:
     def cost(self, name: str, usage: Usage) -> float | None:
         """An unknown price is refused under a cap: read as $0, it would be a cap that never fires."""
         usd = prices.cost(name, usage, self.config(name).price)
-        if usd is None and self.spare_price:
-            usd = prices.cost(name, usage, self.spare_price)
+        if usd is None and self.fallback_price:
+            usd = prices.cost(name, usage, self.fallback_price)
         if usd is None and self.budget.cap is not None:
             raise ModelError(
                 "setup",
@@ -49,24 +49,25 @@ class Meter:
             )
         return usd
 
-    def call(self, call: ModelCall, body: dict[str, Any], send: Callable[[], Reply]) -> Reply:
-        """Sends the request, and fills in `call` with what came of it."""
-        heard = listener.get()
-        if heard:
-            heard.model_call_begins(call, body)
+    def call(
+        self, call: ModelCall, body: dict[str, Any], send: Callable[[], Reply], observer: CallObserver | None
+    ) -> Reply:
+        """Runs `send` under the cap, with retries, and records the outcome in `call`."""
+        if observer:
+            observer.model_call_begins(call, body)
         call.started, began = utc_now(), time.monotonic()
         fault: Fault | None = None
         try:
-            ended = heard.ended if heard else threading.Event()
-            return self._attempt(call, send) if call.stand_in else self._persist(call, body, send, ended)
+            ended = observer.ended if observer else threading.Event()
+            return self._attempt(call, send) if call.stand_in else self._with_retries(call, body, send, ended)
         except ModelError as error:
             fault, call.error = error.fault, str(error)
             raise
         finally:
-            if heard:
-                heard.model_call_ends(call, time.monotonic() - began - (call.seconds or 0), fault)
+            if observer:
+                observer.model_call_ends(call, time.monotonic() - began - (call.seconds or 0), fault)
 
-    def _persist(
+    def _with_retries(
         self, call: ModelCall, body: dict[str, Any], send: Callable[[], Reply], ended: threading.Event
     ) -> Reply:
         worst = self.cost(call.model, prices.worst_usage(body))
@@ -80,21 +81,21 @@ class Meter:
                 raise ModelError(
                     "setup" if problem.cause == "setup" else "exception", f"{call.model}: {problem}"
                 )
-            backoff = min(self.patience.backoff_seconds * 2 ** min(tries, 16), _LONGEST_PAUSE)
+            backoff = min(self.retries.backoff_seconds * 2 ** min(tries, 16), _LONGEST_PAUSE)
             pause = max(problem.retry_after or 0, backoff * random.uniform(0.75, 1))
             tries, outages = tries + 1, outages + (problem.cause == "outage")
             # A rate limit is worth waiting out for as long as other calls are getting through.
             refused_for = time.monotonic() + pause - max(began, self._last_success)
-            too_long = refused_for > self.patience.rate_limit_seconds and (
+            too_long = refused_for > self.retries.rate_limit_seconds and (
                 problem.cause == "rate_limit" or problem.retry_after
             )
-            if outages >= self.patience.attempts or too_long or ended.wait(pause):
+            if outages >= self.retries.attempts or too_long or ended.wait(pause):
                 raise ModelError("outage", f"{call.model} gave no reply in {tries} attempts ({problem})")
 
     def _paid_attempt(
         self, call: ModelCall, send: Callable[[], Reply], worst: float | None, ended: threading.Event
     ) -> Reply:
-        reservation = self.budget.reserve(worst or 0, self.patience.call_seconds)
+        reservation = self.budget.reserve(worst or 0, self.retries.call_seconds)
         usd: float | None = None
         try:
             if ended.is_set():
@@ -118,11 +119,11 @@ class Meter:
     def _attempt(call: ModelCall, send: Callable[[], Reply]) -> Reply:
         began = time.monotonic()
         reply = send()
-        note_reply(call, reply, time.monotonic() - began)
+        record_reply(call, reply, time.monotonic() - began)
         return reply
 
 
-def note_reply(call: ModelCall, reply: Reply, seconds: float) -> None:
+def record_reply(call: ModelCall, reply: Reply, seconds: float) -> None:
     call.seconds, call.usage, call.stop_reason = seconds, reply.usage, reply.stop_reason
     call.text, call.thinking = reply.text, reply.thinking
     call.tool_uses = [use.model_copy(deep=True) for use in reply.tool_uses]

@@ -1,4 +1,4 @@
-"""The one interface of agents, judges and simulated people to a model."""
+"""`Model`: how agents, judges and simulated people call a model of any provider."""
 
 import os
 import threading
@@ -11,7 +11,7 @@ from tide_lab.models.failures import FailedAttempt, ModelError
 from tide_lab.models.interface import Reply, Request
 from tide_lab.models.listener import listener
 from tide_lab.models.meter import Meter
-from tide_lab.models.threads import off_loop
+from tide_lab.models.threads import run_in_thread
 from tide_lab.records.trace import ModelCall, Usage
 
 OFFLINE = "offline"
@@ -32,7 +32,16 @@ def check_name(name: str) -> None:
 
 
 class Model:
-    """`PROVIDER:MODEL`, or `offline` with a stand-in function."""
+    """A language model whose calls are priced, retried and, in a run, recorded and capped.
+
+    In an agent, get one from `tl.model()`; in a notebook, from `lab.model()`.
+
+    Args:
+        name: `anthropic:MODEL`, `openai:MODEL`, `claude-cli:MODEL`, `codex-cli:MODEL` or `offline`.
+        stand_in: For `offline`, a function from a `Request` to a `Reply` or a string.
+        meter: The prices, cap and retry policy to use outside a run. By default there is no cap.
+        role: Whom the model plays in a trace: `agent`, or another name such as `people`.
+    """
 
     def __init__(
         self, name: str, *, stand_in: StandIn | None = None, meter: Meter | None = None, role: str = "agent"
@@ -57,9 +66,19 @@ class Model:
         cache: bool = False,
         **options: Any,
     ) -> Reply:
-        """One call. `options` are the provider's own, such as `thinking` or `stop_sequences`."""
-        heard = listener.get()
-        meter = (heard and heard.meter) or self._meter
+        """Sends one request and returns the reply. No stop reason raises; an outage or the cost cap does.
+
+        Args:
+            messages: A question, or a conversation in Anthropic's shape, whatever the provider.
+            system: The system prompt.
+            tools: The tools on offer, each with `name`, `description` and `input_schema`.
+            schema: A JSON Schema that the reply's text must fit.
+            max_tokens: The longest reply allowed, thinking included.
+            cache: Whether to ask Anthropic to cache the prompt.
+            **options: The provider's own parameters, such as `thinking`, passed on unchanged.
+        """
+        recorder = listener.get()
+        meter = (recorder and recorder.meter) or self._meter
         request = Request(
             messages=[{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages),
             system=system,
@@ -68,22 +87,28 @@ class Model:
             max_tokens=max_tokens,
             cache=cache,
             options=meter.config(self.name).options | options,
-            seed=heard.seed if heard else 0,
+            seed=recorder.seed if recorder else 0,
         )
         for other_name in ("max_tokens", "max_completion_tokens"):
             request.max_tokens = request.options.pop(other_name, request.max_tokens)
         body = vars(request) | ({"cache_control": True} if cache else {})
         body["max_tokens"] *= request.options.get("n", 1)
         call = ModelCall(model=self.name, role=self.role, stand_in=self.stand_in)
-        reply = meter.call(call, body, lambda: self._send(request))
+        reply = meter.call(call, body, lambda: self._send(request), recorder)
         reply.cost_usd = call.cost_usd
         return reply
 
     async def ask_async(self, messages: list[dict[str, Any]] | str, **arguments: Any) -> Reply:
-        return await off_loop(lambda: self.ask(messages, **arguments))
+        """`ask`, for async code.
+
+        Args:
+            messages: A question, or a conversation in Anthropic's shape.
+            **arguments: The other arguments of `ask`.
+        """
+        return await run_in_thread(lambda: self.ask(messages, **arguments))
 
     def check_price(self) -> None:
-        """Raises now what the first call would."""
+        """Raises if there is a cost cap and no price is known for this model. It makes no call."""
         if not self.stand_in:
             self._meter.cost(self.name, Usage(input_tokens=1))
 
@@ -104,7 +129,7 @@ class Model:
 
     def _connect(self) -> Callable[[Request], Reply]:
         provider, _, model = self.name.partition(":")
-        config, seconds = self._meter.config(self.name), self._meter.patience.call_seconds
+        config, seconds = self._meter.config(self.name), self._meter.retries.call_seconds
         if config.api_key_env and not os.environ.get(config.api_key_env):
             raise FailedAttempt("setup", f"there is no key; set {config.api_key_env}")
         module, _, kind = PROVIDERS[provider].partition(".")

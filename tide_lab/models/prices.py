@@ -30,9 +30,9 @@ def cost(name: str, usage: Usage, price: Price | None) -> float | None:
     provider, _, model = name.partition(":")
     counts = {key: count for key, count in usage.model_dump().items() if count}
     try:
-        seller = _PRICED_AS.get(provider, provider)
+        provider_id = _PRICED_AS.get(provider, provider)
         return float(
-            genai_prices.calc_price(genai_prices.Usage(**counts), model, provider_id=seller).total_price
+            genai_prices.calc_price(genai_prices.Usage(**counts), model, provider_id=provider_id).total_price
         )
     except LookupError:
         return cost(name, usage, _CLAUDE_CEILING) if provider == "claude-cli" else None
@@ -40,7 +40,7 @@ def cost(name: str, usage: Usage, price: Price | None) -> float | None:
 
 def worst_usage(body: dict[str, Any]) -> Usage:
     """An upper bound for a request: a token for each byte, and a reply as long as it is allowed to be."""
-    tokens = _most_tokens(body) + _OVERHEAD_TOKENS
+    tokens = _max_tokens_in(body) + _OVERHEAD_TOKENS
     text = str(body)
     written = tokens if "cache_control" in text else 0
     return Usage(
@@ -51,11 +51,11 @@ def worst_usage(body: dict[str, Any]) -> Usage:
     )
 
 
-def _most_tokens(value: Any) -> int:
+def _max_tokens_in(value: Any) -> int:
     if isinstance(value, dict):
         if value.get("type") == "image":
             return _IMAGE_TOKENS
-        return sum(len(str(key)) + _most_tokens(item) for key, item in value.items())
+        return sum(len(str(key)) + _max_tokens_in(item) for key, item in value.items())
     if isinstance(value, list | tuple):
-        return sum(_most_tokens(item) for item in value)
+        return sum(_max_tokens_in(item) for item in value)
     return len(str(value).encode(errors="replace"))

@@ -1,4 +1,4 @@
-"""Crossing between blocking and async code without losing the context."""
+"""Threads and an event loop that carry context variables between blocking and async code."""
 
 import asyncio
 import contextvars
@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
-_BEAT_SECONDS = 0.05
+_HEARTBEAT_SECONDS = 0.05
 
 
 def spawn(work: Callable[[], T]) -> "Future[T]":
@@ -27,12 +27,12 @@ def spawn(work: Callable[[], T]) -> "Future[T]":
     return future
 
 
-async def off_loop(work: Callable[[], T]) -> T:
+async def run_in_thread(work: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, but not limited to the few threads of the default pool."""
     return await asyncio.wrap_future(spawn(work))
 
 
-class _CarryingExecutor(ThreadPoolExecutor):
+class _ContextExecutor(ThreadPoolExecutor):
     """Makes `run_in_executor(None, …)` carry the context, as `asyncio.to_thread` does."""
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> "Future[T]":
@@ -40,26 +40,26 @@ class _CarryingExecutor(ThreadPoolExecutor):
 
 
 class AgentLoop:
-    """The loop of all async agents. It is apart from Jupyter's, and outlives a run as an async client does."""
+    """The event loop that async agents share. It is not Jupyter's, and outlives a run, as async clients do."""
 
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
-        self.loop.set_default_executor(_CarryingExecutor())
-        self._beat = (time.monotonic(), 0.0)  # when it last turned, and how long it had been blocked by then
+        self.loop.set_default_executor(_ContextExecutor())
+        self._heartbeat = (time.monotonic(), 0.0)  # the last tick, and the total time blocked until then
         self._holder: tuple[object, float] = (None, time.monotonic())  # the task last seen running, and since
-        self.loop.call_soon(self._turn, context=contextvars.Context())
+        self.loop.call_soon(self._tick, context=contextvars.Context())
         threading.Thread(target=self.loop.run_forever, daemon=True, name="tide-lab-agents").start()
 
     @property
     def blocked_now(self) -> float:
-        return max(time.monotonic() - self._beat[0] - 2 * _BEAT_SECONDS, 0)
+        return max(time.monotonic() - self._heartbeat[0] - 2 * _HEARTBEAT_SECONDS, 0)
 
     @property
     def blocked_seconds(self) -> float:
-        return self._beat[1] + self.blocked_now
+        return self._heartbeat[1] + self.blocked_now
 
     def held_seconds(self) -> float:
-        """For how long one task has blocked it, as far as repeated asking shows."""
+        """How long a single task has blocked the loop, measured by polling this method."""
         if (task := asyncio.current_task(self.loop)) is not self._holder[0]:
             self._holder = (task, time.monotonic())
         return min(self.blocked_now, time.monotonic() - self._holder[1])
@@ -69,9 +69,9 @@ class AgentLoop:
         with _lock:
             _loops[:] = [loop for loop in _loops if loop is not self]
 
-    def _turn(self) -> None:
-        self._beat = (time.monotonic(), self.blocked_seconds)
-        self.loop.call_later(_BEAT_SECONDS, self._turn)
+    def _tick(self) -> None:
+        self._heartbeat = (time.monotonic(), self.blocked_seconds)
+        self.loop.call_later(_HEARTBEAT_SECONDS, self._tick)
 
 
 _loops: list[AgentLoop] = []

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import warnings
 import weakref
 from collections.abc import Iterable, Iterator
@@ -97,13 +98,26 @@ def write(path: Path, record: Record) -> None:
 
 
 def replace(path: Path, text: str) -> None:
-    """A reader sees the old file or the new one, never half of either."""
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Atomic writing: make a file or a folder at the yielded path, and it then takes the place of `path`.
+
+    A reader sees the old file or the new one, never half of either. If the block raises, nothing changes.
+    """
+    partial = path.absolute().with_name(f".{os.urandom(8).hex()}.partial")
     with writing(path):
         try:
-            partial.write_text(text, encoding="utf-8")
+            yield partial
+            if partial.is_dir() and path.is_dir():
+                shutil.rmtree(path)
             partial.replace(path)
         finally:
+            if partial.is_dir():
+                shutil.rmtree(partial)
             partial.unlink(missing_ok=True)
 
 

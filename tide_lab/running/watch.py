@@ -14,8 +14,8 @@ from tide_lab.models.anthropic_provider import as_failed_attempt
 from tide_lab.models.anthropic_wire import read_reply
 from tide_lab.models.failures import FailedAttempt, ModelError
 from tide_lab.models.interface import Reply
-from tide_lab.models.meter import note_reply
-from tide_lab.models.threads import off_loop, spawn
+from tide_lab.models.meter import record_reply
+from tide_lab.models.threads import run_in_thread, spawn
 from tide_lab.records.base import utc_now
 from tide_lab.records.trace import ModelCall
 from tide_lab.running.agent_api import as_attempt
@@ -27,7 +27,13 @@ Client = TypeVar("Client")
 
 
 def watch(client: Client) -> Client:
-    """A copy of the client whose calls are traced and capped in a run. Elsewhere it behaves as the original."""
+    """A copy of an SDK client whose calls are traced and capped in a run, and traced under `tl.record`.
+
+    Anywhere else the copy behaves as the original does.
+
+    Args:
+        client: An Anthropic client, sync or async.
+    """
     sdk: Any = client
     if not hasattr(sdk, "with_middleware"):
         raise TideError(f"tl.watch takes an Anthropic client, not {type(client).__name__}; or use tl.model()")
@@ -63,7 +69,7 @@ class _Watcher(Middleware):
                 return response
 
             # The meter blocks, so it waits on a thread and hands each attempt back to the client's loop.
-            return await off_loop(
+            return await run_in_thread(
                 lambda: _metered(
                     attempt, request, lambda r: asyncio.run_coroutine_threadsafe(fetch(r), loop).result()
                 )
@@ -101,13 +107,13 @@ def _metered(attempt: Attempt, request: APIRequest, fetch: Callable[[APIRequest]
             f"the agent calls the Anthropic SDK itself, so it cannot run on {name}; name anthropic:MODEL",
         )
     body |= meter.config(name).options | {"model": name.removeprefix("anthropic:")}
-    request = request.copy(body=body, timeout=meter.patience.call_seconds)
+    request = request.copy(body=body, timeout=meter.retries.call_seconds)
     responses = []
 
     def fetch_stream() -> Any:
         """The SDK's time limit is on silence, so a stream that sends only pings would never meet it."""
         try:
-            return spawn(lambda: fetch(request)).result(meter.patience.call_seconds)
+            return spawn(lambda: fetch(request)).result(meter.retries.call_seconds)
         except TimeoutError:
             raise FailedAttempt("outage", "the stream did not end in time", billable=True) from None
 
@@ -120,7 +126,7 @@ def _metered(attempt: Attempt, request: APIRequest, fetch: Callable[[APIRequest]
         return read_reply(http.content, request.stream)
 
     try:
-        meter.call(ModelCall(model=name), body, send)
+        meter.call(ModelCall(model=name), body, send, attempt)
     except ModelError as error:
         if not error.fault.is_agents:
             raise
@@ -171,6 +177,6 @@ class _ObservedCall:
 
     def _note(self, body: bytes) -> None:
         with suppress(Exception):
-            note_reply(self._call, read_reply(body, self._streamed), time.monotonic() - self._began)
+            record_reply(self._call, read_reply(body, self._streamed), time.monotonic() - self._began)
             self._call.error = None
             self._call.cost_usd = prices.cost(self._call.model, self._call.usage, None)

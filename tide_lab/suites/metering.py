@@ -28,5 +28,5 @@ def meter_for(
     meter = Meter(
         Budget(config.limits.max_cost if max_cost is None else max_cost, ledger), config.limits, models
     )
-    meter.spare_price = None if model else given
+    meter.fallback_price = None if model else given
     return meter

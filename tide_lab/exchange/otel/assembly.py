@@ -1,21 +1,21 @@
-"""The spans of one OpenTelemetry trace, as turns."""
+"""Assembles spans into traces: the turns, their questions and answers, and any failure."""
 
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tide_lab.exchange.dialects import ANSWERS, QUESTIONS, as_text, plain_text, said_in
+from tide_lab.exchange.frameworks import ANSWERS, QUESTIONS, as_text, messages_in, plain_text
 from tide_lab.exchange.grouping import grouped
 from tide_lab.exchange.messages import ChatMessage, history_of
-from tide_lab.exchange.otel import own
-from tide_lab.exchange.otel.meaning import given_to, returned_by
+from tide_lab.exchange.otel import round_trip
+from tide_lab.exchange.otel.conventions import input_of, output_of
 from tide_lab.exchange.otel.pairing import steps_of
 from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.otel.tree import Node, nodes_of
 from tide_lab.exchange.scores import add_scores
 from tide_lab.exchange.sessions import by_session
-from tide_lab.exchange.source import Draft, Source
+from tide_lab.exchange.source import ParsedTrace, Source
 from tide_lab.exchange.values import as_id, first, parsed, short_fields
 from tide_lab.records.faults import Fault
 from tide_lab.records.trace import Trace, Turn
@@ -37,30 +37,30 @@ _OUTAGE = re.compile(
 )
 
 
-def drafts_of(spans: Iterable[Span], source: Source) -> Iterator[Draft]:
-    """An OpenTelemetry trace is a turn or several, and the traces of a session are one of ours."""
+def traces_of(spans: Iterable[Span], source: Source) -> Iterator[ParsedTrace]:
+    """An OpenTelemetry trace is a turn or several, and the traces of a session are joined."""
 
     def keyed() -> Iterator[tuple[str, Span]]:
-        return ((own.key_of(span) or span.trace, span) for span in spans)
+        return ((round_trip.key_of(span) or span.trace, span) for span in spans)
 
-    def parts() -> Iterator[tuple[str, Draft]]:
+    def parts() -> Iterator[tuple[str, ParsedTrace]]:
         for name, group in grouped(keyed()):
             source.place = f"trace {name[:40]}"
-            if own.key_of(group[0]):
-                yield "", own.draft(group, source)
-            elif found := _draft(name, nodes_of(group, source.skipped), source):
+            if round_trip.key_of(group[0]):
+                yield "", round_trip.read_trace(group, source)
+            elif found := _parse(name, nodes_of(group, source.skipped), source):
                 yield found
 
     return by_session(parts())
 
 
-def _draft(name: str, nodes: list[Node], source: Source) -> tuple[str, Draft] | None:
+def _parse(name: str, nodes: list[Node], source: Source) -> tuple[str, ParsedTrace] | None:
     calls = [node for node in nodes if node.model or node.tool]
     tops = list(dict.fromkeys(node.top for node in calls or nodes if node.top))
     if not calls and not tops:
         source.skipped["traces with no agent, model or tool span"] += 1
         return None
-    spoken = [node.model for node in calls if node.model and not node.in_tool]
+    agent_calls = [node.model for node in calls if node.model and not node.in_tool]
     parts = _parts(calls)
     trace = Trace(
         scenario=name, scripted=False, moment=next(filter(None, (n.span.start for n in nodes)), None)
@@ -68,13 +68,19 @@ def _draft(name: str, nodes: list[Node], source: Source) -> tuple[str, Draft] | 
     outermost = set(tops)
     plain: defaultdict[str, deque[Node]] = defaultdict(deque)
     for node in nodes:
-        if node.kind == "agent" and node not in outermost and given_to(node.span) is not None:
+        if node.kind == "agent" and node not in outermost and input_of(node.span) is not None:
             plain[node.span.name].append(node)
     for part in parts:
         around = list(dict.fromkeys(node.top for node in part if node.top)) if len(parts) > 1 else tops
         trace.turns.append(_turn(part, around, len(parts) == 1 or len(tops) > 1, source.skipped))
         trace.turns[-1].steps = steps_of(part, plain)
-    sent = spoken[0].sent if spoken else said_in(given_to(tops[0].span), "user", Counter()) if tops else []
+    sent = (
+        agent_calls[0].sent
+        if agent_calls
+        else messages_in(input_of(tops[0].span), "user", Counter())
+        if tops
+        else []
+    )
     trace.system = "\n\n".join(said.text for said in sent if said.role == "system")
     trace.history = history_of(sent)
     offered = {tool["name"]: tool for node in calls if node.model for tool in node.model.tools or []}
@@ -84,7 +90,7 @@ def _draft(name: str, nodes: list[Node], source: Source) -> tuple[str, Draft] | 
     trace.fault = _fault(nodes, trace)
     if not (trace.question or trace.answer):
         source.skipped["the text of traces that were recorded without it"] += 1
-    return _described(trace, nodes, source)
+    return _with_metadata(trace, nodes, source)
 
 
 def _parts(calls: list[Node]) -> list[list[Node]]:
@@ -97,7 +103,7 @@ def _parts(calls: list[Node]) -> list[list[Node]]:
             ended = last and last.model and not last.model.call.tool_uses and last.model.call.text
             if ended and len(talk) == 2 and talk[0] == ("assistant", ended) and talk[1][0] == "user":
                 inside_one = (
-                    last and node.top and node.top is last.top and given_to(node.top.span) is not None
+                    last and node.top and node.top is last.top and input_of(node.top.span) is not None
                 )
                 parts += [] if inside_one else [[]]
             last = node
@@ -106,17 +112,17 @@ def _parts(calls: list[Node]) -> list[list[Node]]:
 
 
 def _turn(calls: list[Node], tops: list[Node], own_tops: bool, skipped: Counter[str]) -> Turn:
-    """What the outermost span was given and returned is what the user saw. Failing that, the model's view."""
+    """The question and answer are the outermost span's input and output, or else the model calls'."""
     given, returned = (
-        (given_to(tops[0].span), returned_by(tops[-1].span)) if tops and own_tops else (None, None)
+        (input_of(tops[0].span), output_of(tops[-1].span)) if tops and own_tops else (None, None)
     )
-    spoken = [node.model for node in calls if node.model and not node.in_tool]
-    user = _last(said_in(given, "user", skipped), "user") or plain_text(given, QUESTIONS)
-    user = user or (_last(spoken[0].sent, "user") if spoken else None)
-    replies = said_in(returned, "assistant", Counter())
+    agent_calls = [node.model for node in calls if node.model and not node.in_tool]
+    user = _last(messages_in(given, "user", skipped), "user") or plain_text(given, QUESTIONS)
+    user = user or (_last(agent_calls[0].sent, "user") if agent_calls else None)
+    replies = messages_in(returned, "assistant", Counter())
     answer = _last(replies[-1:], "assistant") or (None if replies else plain_text(returned, ANSWERS))
-    if not answer and spoken and not spoken[-1].call.error:
-        answer = next((sent.call.text for sent in reversed(spoken) if sent.call.text), None)
+    if not answer and agent_calls and not agent_calls[-1].call.error:
+        answer = next((sent.call.text for sent in reversed(agent_calls) if sent.call.text), None)
     timed = [node.span for node in (*(tops if own_tops else []), *calls)]
     started = min((span.start for span in timed if span.start), default=None)
     ended = max((span.end for span in timed if span.end), default=None)
@@ -133,7 +139,7 @@ def _last(messages: list[ChatMessage], role: str) -> str | None:
 
 
 def _fault(nodes: list[Node], trace: Trace) -> Fault | None:
-    """An error that the agent got over is no fault. A provider's is an outage, which gets no score."""
+    """The error that left the trace without an answer, if any. A provider's error is an outage."""
     last = trace.turns[-1]
     final = [step for step in last.model_calls if step.role == "agent"][-1:]
     outer = (node for node in nodes if not node.in_tool and not node.graded and node.kind == "agent")
@@ -147,8 +153,8 @@ def _fault(nodes: list[Node], trace: Trace) -> Fault | None:
     return Fault(kind="outage" if is_outage else "exception", detail=(refused or error or "")[:500])
 
 
-def _described(trace: Trace, nodes: list[Node], source: Source) -> tuple[str, Draft]:
-    """With its session, if it has one. Outer spans outrank inner ones."""
+def _with_metadata(trace: Trace, nodes: list[Node], source: Source) -> tuple[str, ParsedTrace]:
+    """Adds dimensions and scores, and returns the session id too. Outer spans take precedence."""
     ranked = [node.span.attributes for node in sorted(nodes, key=lambda node: node.depth)]
 
     def found(keys: tuple[str, ...]) -> Any:
@@ -165,4 +171,4 @@ def _described(trace: Trace, nodes: list[Node], source: Source) -> tuple[str, Dr
     }
     add_scores(trace, scores, source)
     account = as_id(found(_USER)) or None
-    return as_id(found(_SESSION)), Draft(trace, account, True, context=[about, {"user_id": account}])
+    return as_id(found(_SESSION)), ParsedTrace(trace, account, True, context=[about, {"user_id": account}])

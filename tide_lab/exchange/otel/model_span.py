@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from tide_lab.exchange.dialects import as_text, plain_text, said_in
+from tide_lab.exchange.frameworks import as_text, messages_in, plain_text
 from tide_lab.exchange.messages import ChatMessage, stop_reason, tool_definitions, usage
-from tide_lab.exchange.otel.meaning import MODEL_NAMES, given_to, indexed, returned_by, seconds
+from tide_lab.exchange.otel.conventions import MODEL_NAMES, indexed, input_of, output_of, seconds
 from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.values import as_id, at, first, number, parsed, unquoted
 from tide_lab.records.trace import ModelCall, Usage
@@ -22,7 +22,7 @@ _TOKENS = {
 
 
 @dataclass
-class Exchange:
+class ModelSpan:
     """A model call, with what it was sent."""
 
     call: ModelCall
@@ -30,19 +30,23 @@ class Exchange:
     tools: list[dict[str, Any]] | None
 
 
-def exchange(span: Span, skipped: Counter[str]) -> Exchange:
-    a, returned = span.attributes, unquoted(returned_by(span))
-    request = unquoted(given_to(span))
+def read_model_span(span: Span, skipped: Counter[str]) -> ModelSpan:
+    a, returned = span.attributes, unquoted(output_of(span))
+    request = unquoted(input_of(span))
     sent = _messages(span, "llm.input_messages", "gen_ai.prompt", request, "user", Counter())
     replies = _messages(span, "llm.output_messages", "gen_ai.completion", returned, "assistant", skipped)
     replies += (
-        said_in({"tool_calls": _ai_calls(a)}, "assistant", skipped) if "ai.response.toolCalls" in a else []
+        messages_in({"tool_calls": _ai_calls(a)}, "assistant", skipped)
+        if "ai.response.toolCalls" in a
+        else []
     )
     replies = [said for said in replies if said.role == "assistant"]
     if not any(said.role == "system" for said in sent):
         system = first(a, "gen_ai.system_instructions") or first(request, "system", "instructions")
         system = system or at(request, "config.system_instruction") or first(returned, "instructions")
-        sent = (said_in({"role": "system", "content": system}, "system", skipped) if system else []) + sent
+        sent = (
+            messages_in({"role": "system", "content": system}, "system", skipped) if system else []
+        ) + sent
     reason = first(
         a, "llm.finish_reason", "gen_ai.response.finish_reasons", "gen_ai.completion.0.finish_reason"
     )
@@ -70,7 +74,7 @@ def exchange(span: Span, skipped: Counter[str]) -> Exchange:
         offered or parsed(a.get("ai.prompt.tools")) or first(request, "tools") or at(request, "config.tools")
     )
     offered = offered or first(returned, "tools")
-    return Exchange(call, sent, tool_definitions(offered))
+    return ModelSpan(call, sent, tool_definitions(offered))
 
 
 def _usage(attributes: dict[str, Any]) -> Usage | None:
@@ -109,7 +113,7 @@ def _messages(
         _unflattened(flat)
         for flat in indexed(span.attributes, inference) or indexed(span.attributes, indexes)
     ]
-    found = said_in(listed or _event_messages(span, role) or payload, role, skipped)
+    found = messages_in(listed or _event_messages(span, role) or payload, role, skipped)
     if not found and (text := plain_text(payload, ("prompt", "text", "completion", "content"))):
         return [ChatMessage(role, [text])]
     return found or ([ChatMessage(role, [as_text(payload)])] if payload and role == "assistant" else [])

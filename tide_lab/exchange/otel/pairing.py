@@ -22,7 +22,9 @@ def steps_of(calls: list[Node], plain: defaultdict[str, deque[Node]]) -> list[Mo
         for index, (place, node, model) in enumerate(models):
             model.call.role = "subagent" if in_tool else "agent"
             results = [
-                result for *_, later in models[index + 1 : index + _AHEAD] for result in _news(later.sent)
+                result
+                for *_, later in models[index + 1 : index + _AHEAD]
+                for result in _new_results(later.sent)
             ]
             for use in model.call.tool_uses:
                 if not (call := _claim(use, unclaimed[use.name])):
@@ -34,7 +36,7 @@ def steps_of(calls: list[Node], plain: defaultdict[str, deque[Node]]) -> list[Mo
     return steps
 
 
-def _news(sent: list[ChatMessage]) -> list[Result]:
+def _new_results(sent: list[ChatMessage]) -> list[Result]:
     """The results since the model last spoke. Earlier ones may have the same id."""
     since = list(takewhile(lambda said: said.role != "assistant", reversed(sent)))
     return [result for said in reversed(since) for result in said.results]
@@ -50,10 +52,10 @@ def _claim(use: ToolUse, calls: deque[ToolCall]) -> ToolCall | None:
     return near[best]
 
 
-def _untraced(use: ToolUse, asker: Node, namesakes: deque[Node]) -> ToolCall:
-    """A plain span may bear the tool's name, as in Langfuse before it had a type for tools."""
-    while namesakes:
-        node = namesakes.popleft()
+def _untraced(use: ToolUse, asker: Node, same_named: deque[Node]) -> ToolCall:
+    """A call with no tool span. An untyped span may have the tool's name, as in older Langfuse."""
+    while same_named:
+        node = same_named.popleft()
         if not (node.span.start and asker.span.start) or node.span.start >= asker.span.start:
             node.kind = "tool"
             return tool_call(node.span)

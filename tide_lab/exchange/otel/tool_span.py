@@ -1,7 +1,7 @@
 """A tool's or a retriever's span, as a tool call."""
 
-from tide_lab.exchange.dialects import unwrapped
-from tide_lab.exchange.otel.meaning import given_to, indexed, kind_of, returned_by, seconds
+from tide_lab.exchange.frameworks import unwrapped
+from tide_lab.exchange.otel.conventions import indexed, input_of, kind_of, output_of, seconds
 from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.values import as_id, at, first, parsed, unquoted
 from tide_lab.records.trace import ToolCall
@@ -9,7 +9,7 @@ from tide_lab.records.trace import ToolCall
 
 def tool_call(span: Span) -> ToolCall:
     a = span.attributes
-    arguments, output = unquoted(given_to(span)), unquoted(returned_by(span))
+    arguments, output = unquoted(input_of(span)), unquoted(output_of(span))
     call_id = first(a, "gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
     if "traceloop.entity.input" in a:
         arguments = first(arguments, "inputs", "input_str") or first(arguments, "kwargs") or arguments

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from tide_lab.exchange import limits
-from tide_lab.exchange.otel.meaning import Kind, given_to, kind_of, returned_by
-from tide_lab.exchange.otel.model_span import Exchange, exchange
+from tide_lab.exchange.otel.conventions import Kind, input_of, kind_of, output_of
+from tide_lab.exchange.otel.model_span import ModelSpan, read_model_span
 from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.otel.tool_span import tool_call
 from tide_lab.exchange.source import BadRecord
@@ -25,27 +25,27 @@ class Node:
     in_tool: bool = False
     graded: bool = False  # it is part of an evaluator's work, not the agent's
     depth: int = 0
-    model: Exchange | None = None
+    model: ModelSpan | None = None
     tool: ToolCall | None = None
 
 
 def nodes_of(spans: list[Span], skipped: Counter[str]) -> list[Node]:
     """In order of time. A span whose parent is missing counts as a root."""
-    if len(spans) > limits.MOST_SPANS:
-        raise BadRecord(f"it is over the limit of {limits.MOST_SPANS:,} spans in a trace; split or remove it")
+    if len(spans) > limits.MAX_SPANS:
+        raise BadRecord(f"it is over the limit of {limits.MAX_SPANS:,} spans in a trace; split or remove it")
     nodes = list(_descend(_merged(spans, skipped)))
     nodes.sort(key=lambda node: (node.span.start or _NEVER, node.depth, node.span.end or _NEVER))
     for node in nodes:
         if node.kind == "model" and not node.graded:
-            node.model = exchange(node.span, skipped)
+            node.model = read_model_span(node.span, skipped)
         elif node.kind in ("tool", "retrieval") and not node.graded:
             node.tool = tool_call(node.span)
     for node in nodes if not any(node.model for node in nodes) else ():
         # Where no model call is traced, as with the Claude Agent SDK, the agent's span holds their tokens.
-        if node.top is node and (whole := exchange(node.span, Counter())).call.usage.input_tokens:
+        if node.top is node and (whole := read_model_span(node.span, Counter())).call.usage.input_tokens:
             node.model = whole
     calls = sum(bool(node.model or node.tool) for node in nodes)
-    _drop_doubles(nodes)
+    _drop_duplicates(nodes)
     kept = sum(bool(node.model or node.tool) for node in nodes)
     skipped["spans that repeat another's call"] += calls - kept
     return nodes
@@ -88,16 +88,16 @@ def _under(above: Node | None, span: Span) -> Node:
         node.top, node.graded, node.depth = above.top, above.graded, above.depth + 1
     node.graded |= str(span.attributes.get("openinference.span.kind")).upper() == "EVALUATOR"
     if not (node.top or node.caller or node.graded) and node.kind == "agent":
-        node.top = node if given_to(span) is not None or returned_by(span) is not None else None
+        node.top = node if input_of(span) is not None or output_of(span) is not None else None
     return node
 
 
-def _drop_doubles(nodes: list[Node]) -> None:
+def _drop_duplicates(nodes: list[Node]) -> None:
     """A framework and a client library may each trace the same call: one inside the other, or side by side."""
     for node in sorted(nodes, key=lambda node: node.depth):
         above = node.caller
         if above and node.model and above.kind == "model":
-            outer = above.model or exchange(above.span, Counter())
+            outer = above.model or read_model_span(above.span, Counter())
             above.model = None
             _fill(node.model, outer)
         elif (
@@ -124,7 +124,7 @@ def _same_call(outer: Node, inner: Node) -> bool:
     return bool(within and alike and (a.text or a.tool_uses) and outer.span.name != inner.span.name)
 
 
-def _fill(kept: Exchange, other: Exchange) -> None:
+def _fill(kept: ModelSpan, other: ModelSpan) -> None:
     kept.sent, kept.tools = kept.sent or other.sent, kept.tools or other.tools
     call = kept.call
     if call.error:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tide_lab.exchange.dialects import ANSWERS, QUESTIONS, as_text, said_in
+from tide_lab.exchange.frameworks import ANSWERS, QUESTIONS, as_text, messages_in
 from tide_lab.exchange.messages import history_of, is_message
-from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
-from tide_lab.exchange.tables.cells import CellError, Exact, plain_name, quoted, read_flag
+from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
+from tide_lab.exchange.tables.cells import CellError, StoredNumber, plain_name, quoted, read_flag
 from tide_lab.exchange.tables.dates import read_moments
 from tide_lab.exchange.tables.numbers import read_numbers
 from tide_lab.exchange.values import as_id, first, parsed, score, short_fields
@@ -77,7 +77,7 @@ def _text(cell: Any, role: str, names: tuple[str, ...], source: Source) -> str |
     """A cell may hold messages, or an object with the text as its one field."""
     value = parsed(cell)
     if is_message(value) or (isinstance(value, list) and value and all(map(is_message, value))):
-        said = [one.text for one in said_in(value, role, source.skipped) if one.role == role and one.text]
+        said = [one.text for one in messages_in(value, role, source.skipped) if one.role == role and one.text]
         cell = said[-1] if said else cell
     elif isinstance(value, dict) and len(value) == 1 and isinstance(text := first(value, *names), str):
         cell = text
@@ -97,21 +97,21 @@ def lacking(source: Source) -> list[str]:
     return [part for part in ("question", "answer") if part not in found]
 
 
-def _is_aside(row: dict[str, Any], columns: dict[str, str]) -> bool:
+def _is_summary_row(row: dict[str, Any], columns: dict[str, str]) -> bool:
     """A row of totals or units, whose other cells must not be read as a trace's."""
     question, answer = (row.get(columns[part]) in (None, "") for part in ("question", "answer"))
     return answer and (question or plain_name(str(row[columns["question"]])) in _TOTALS)
 
 
-def _read(source: Source) -> Iterator[Draft]:
+def _read(source: Source) -> Iterator[ParsedTrace]:
     keys = {key: None for row in _rows(source) for key in row}
     is_ours = {"hash", "stand_in"} <= keys.keys()
     columns = _columns(keys, is_ours, source)
-    scores, times, costs, repeats = _settled(source, columns)
+    scores, times, costs, repeats = _typed_columns(source, columns)
     used = {*columns.values(), *(_DERIVED if is_ours else ())}
     wrapped = plain_name(columns["answer"]) == "outputs"  # elsewhere, an object is the answer itself
     for index, row in enumerate(_rows(source)):
-        if _is_aside(row, columns):
+        if _is_summary_row(row, columns):
             source.skipped["rows with no question and no answer"] += 1
             continue
         cells = {part: row.get(column) for part, column in columns.items()}
@@ -123,7 +123,7 @@ def _read(source: Source) -> Iterator[Draft]:
             turn.steps.append(
                 ModelCall(model=as_id(cells.get("model")), text=answer or "", stand_in=stand_in)
             )
-        sent = said_in(cells["question"], "user", Counter()) if question != cells["question"] else []
+        sent = messages_in(cells["question"], "user", Counter()) if question != cells["question"] else []
         trace = Trace(
             system="\n\n".join(said.text for said in sent if said.role == "system"),
             history=history_of(sent),
@@ -136,11 +136,11 @@ def _read(source: Source) -> Iterator[Draft]:
             dimensions=short_fields(row, used),
         )
         others = short_fields(row, {columns["question"], columns["answer"], columns.get("id", "")})
-        yield Draft(trace, as_id(cells.get("account")) or None, context=others)
+        yield ParsedTrace(trace, as_id(cells.get("account")) or None, context=others)
 
 
-def _settled(source: Source, columns: dict[str, str]) -> list[list[Any]]:
-    """The scores, times, costs and repeats. A whole column settles how its numbers and dates are spelt."""
+def _typed_columns(source: Source, columns: dict[str, str]) -> list[list[Any]]:
+    """The scores, times, costs and repeats. Each column is parsed whole, to resolve ambiguous cells."""
     cure = "write it as 2025-03-31"
     readers: dict[str, Callable[[list[str]], list[Any]]] = {
         "score": _scores,
@@ -151,11 +151,13 @@ def _settled(source: Source, columns: dict[str, str]) -> list[list[Any]]:
     places, texts = [], {part: list[str]() for part in readers}
     for row in _rows(source):
         places.append(source.place)
-        cells = {} if _is_aside(row, columns) else row
+        cells = {} if _is_summary_row(row, columns) else row
         for part, column in texts.items():
             value = cells.get(columns[part]) if part in columns else None
             is_number = isinstance(value, int | float) and not isinstance(value, bool) and value == value
-            column.append(Exact(value) if is_number else value if isinstance(value, str) else as_id(value))
+            column.append(
+                StoredNumber(value) if is_number else value if isinstance(value, str) else as_id(value)
+            )
     settled = []
     for part, read in readers.items():
         try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tide_lab.exchange.extras import restored
 from tide_lab.exchange.messages import text_of, tool_definitions, usage
-from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
+from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
 from tide_lab.exchange.values import as_id, at, first, moment, number, parsed, score
 from tide_lab.records.trace import ModelCall, ToolCall, ToolUse, Trace, Turn
 from tide_lab.suites.config import SuiteConfig
@@ -20,13 +20,13 @@ def _is_trajectory(record: Any) -> bool:
     return str(first(record, "schema_version")).upper().startswith("ATIF") and "steps" in record
 
 
-def _read(source: Source) -> Iterator[Draft]:
+def _read(source: Source) -> Iterator[ParsedTrace]:
     for record in source.records():
         if not _is_trajectory(record):
             source.skipped["records that are not trajectories"] += 1
         else:
             ours = at(record, "extra.tide_lab") is not None
-            yield Draft(
+            yield ParsedTrace(
                 trajectory(record, source), id_is_public=ours, context=None if ours else record.get("extra")
             )
 
@@ -48,7 +48,7 @@ def trajectory(document: dict[str, Any], source: Source) -> Trace:
     while part:
         last = part
         _add_steps(trace, part, source, "agent", continued=part is not document)
-        part = _beside(part.get("continued_trajectory_ref"), source, "continuations")
+        part = _referenced(part.get("continued_trajectory_ref"), source, "continuations")
     totals = usage({key.removeprefix("total_"): n for key, n in (last.get("final_metrics") or {}).items()})
     if totals.input_tokens and trace.model_calls and not any(c.usage.input_tokens for c in trace.model_calls):
         trace.model_calls[-1].usage = totals
@@ -159,10 +159,10 @@ def _subagent(reference: dict[str, Any], part: dict[str, Any], source: Source) -
     for index, inner in enumerate(embedded):
         if inner.get("trajectory_id") == reference.get("trajectory_id"):
             return embedded.pop(index)
-    return _beside(reference.get("trajectory_path") or "?", source, "subagents' trajectories")
+    return _referenced(reference.get("trajectory_path") or "?", source, "subagents' trajectories")
 
 
-def _beside(name: str | None, source: Source, what: str) -> Any:
+def _referenced(name: str | None, source: Source, what: str) -> Any:
     """A file that a trajectory names is read once, and only from the trajectory's own folder."""
     if not name:
         return None

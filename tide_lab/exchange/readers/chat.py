@@ -7,7 +7,7 @@ from typing import Any
 from tide_lab.exchange.conversation import conversation
 from tide_lab.exchange.grouping import grouped
 from tide_lab.exchange.messages import is_message, text_of, tool_definitions, usage
-from tide_lab.exchange.source import Draft, Reader, Source
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
 from tide_lab.exchange.values import as_id, at, first, moment, number, parsed, score, short_fields
 
 _MESSAGES = ("messages", "conversation", "transcript")
@@ -44,7 +44,7 @@ def _recognises(source: Source) -> bool:
     return any(_messages(record) or is_message(record) or _wrapped(record) for record in source.sample)
 
 
-def _read(source: Source) -> Iterator[Draft]:
+def _read(source: Source) -> Iterator[ParsedTrace]:
     if _wrapped(source.sample[0]):
         records = source.each(record for whole in source.records() for record in _wrapped(whole) or [whole])
     elif any(map(_messages, source.sample)):
@@ -55,7 +55,7 @@ def _read(source: Source) -> Iterator[Draft]:
         if (messages := _messages(record)) is None:
             source.skipped["records with no messages"] += 1
         else:
-            yield _draft(messages, record if isinstance(record, dict) else {}, source)
+            yield _parse(messages, record if isinstance(record, dict) else {}, source)
 
 
 def _loose(source: Source) -> Iterator[Any]:
@@ -68,7 +68,7 @@ def _loose(source: Source) -> Iterator[Any]:
         yield {"id": key[1:], "messages": messages}
 
 
-def _draft(messages: list[Any], record: dict[str, Any], source: Source) -> Draft:
+def _parse(messages: list[Any], record: dict[str, Any], source: Source) -> ParsedTrace:
     response = record.get("response") or record  # a logged request has its reply beside it
     if choice := at(response, "choices.0"):
         messages = [*messages, {**choice["message"], "finish_reason": choice.get("finish_reason")}]
@@ -90,7 +90,7 @@ def _draft(messages: list[Any], record: dict[str, Any], source: Source) -> Draft
     fields = short_fields(record, {*_MESSAGES, *_ID, *_TIME, *_ACCOUNT, *_OTHERS})
     trace.dimensions = {path.removeprefix("metadata."): value for path, value in fields.items()}
     account = first(record, *_ACCOUNT) or first(record.get("metadata"), *_ACCOUNT)
-    return Draft(
+    return ParsedTrace(
         trace,
         account=as_id(first(account, "id") if isinstance(account, dict) else account) or None,
         context=[

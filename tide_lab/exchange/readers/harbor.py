@@ -7,14 +7,14 @@ from typing import Any
 
 from tide_lab.errors import TideError
 from tide_lab.exchange.readers.atif import read_trajectory
-from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
+from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
 from tide_lab.exchange.values import as_id, at, moment, number, parsed, short_fields
 from tide_lab.records.faults import Fault, FaultKind
 from tide_lab.records.trace import ModelCall, Score, Trace, Turn, Usage
 from tide_lab.text import read_text
 
 _RESULT, _CONFIG = "result.json", "config.json"
-_DIMENSIONS = "dimensions.json"  # an artifact by which a task says what it is
+_DIMENSIONS = "dimensions.json"  # an artifact in which a task gives its own dimensions
 _LARGEST_FILE = 5_000_000
 _SCRIPTS = ("oracle", "nop")
 # By words in the name of Harbor's exception. Any other is the back end's or the provider's, and leaves no score.
@@ -53,16 +53,16 @@ def _json(path: Path) -> dict[str, Any]:
     return found
 
 
-def _read(source: Source) -> Iterator[Draft]:
+def _read(source: Source) -> Iterator[ParsedTrace]:
     results = {folder: _result(folder) for folder in _trials(source.path)}
-    several = len({_player(result) for result in results.values()}) > 1
+    several = len({_harness_and_model(result) for result in results.values()}) > 1
     rewards = {folder: _reward(result, source) for folder, result in results.items()}
     if source.config.rubric and any(reward and reward.point is None for reward in rewards.values()):
         source.skipped["rewards, as some are ranges that the suite's rubric can settle"] += len(rewards)
         rewards = {}
     for folder in sorted(results, key=lambda folder: as_id(results[folder].get("started_at")) or "~"):
         source.place, result = f"trial {folder.name}", results[folder]
-        trace, (harness, model) = _trace(folder, result, source), _player(result)
+        trace, (harness, model) = _trace(folder, result, source), _harness_and_model(result)
         task = as_id(result["task_name"]).rpartition("/")[2]
         trace.scenario = "/".join(filter(None, [harness, model, task])) if several else task
         own = parsed(trace.files.pop(_DIMENSIONS, ""))
@@ -73,7 +73,7 @@ def _read(source: Source) -> Iterator[Draft]:
         }
         trace.reward = rewards.get(folder)
         _note_exception(trace, result.get("exception_info"))
-        yield Draft(trace, id_is_public=True)
+        yield ParsedTrace(trace, id_is_public=True)
 
 
 def _result(folder: Path) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def _result(folder: Path) -> dict[str, Any]:
     }
 
 
-def _player(result: dict[str, Any]) -> tuple[str, str]:
+def _harness_and_model(result: dict[str, Any]) -> tuple[str, str]:
     return as_id(at(result, "agent_info.name")), as_id(at(result, "agent_info.model_info.name"))
 
 
@@ -115,7 +115,7 @@ def _reward(result: dict[str, Any], source: Source) -> Score | None:
 def _trace(folder: Path, result: dict[str, Any], source: Source) -> Trace:
     if result.get("step_results"):
         raise BadRecord("a task of several steps cannot be read; import each step's trajectory.json")
-    trajectory, (harness, model) = folder / "agent" / "trajectory.json", _player(result)
+    trajectory, (harness, model) = folder / "agent" / "trajectory.json", _harness_and_model(result)
     trace = read_trajectory(trajectory, source.skipped) if trajectory.is_file() else Trace(scenario="")
     trace.turns, totals = trace.turns or [Turn()], result.get("agent_result") or {}
     if not trace.model_calls:

@@ -10,7 +10,7 @@ from tide_lab.exchange.json_stream import DECODER, problem_of
 from tide_lab.exchange.messages import stop_reason, tool_definitions
 from tide_lab.exchange.opening import DAMAGED, open_archive
 from tide_lab.exchange.scores import add_scores
-from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
+from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
 from tide_lab.exchange.values import as_id, at, first, moment, number, short_fields
 from tide_lab.records.faults import Fault
 from tide_lab.records.trace import Trace, Usage
@@ -27,7 +27,7 @@ def _recognises(source: Source) -> bool:
     return any(at(record, "eval.task") and "version" in record for record in source.sample)
 
 
-def _read(source: Source) -> Iterator[Draft]:
+def _read(source: Source) -> Iterator[ParsedTrace]:
     empty = True
     for log in _unpacked(source) if source.kind == "archive" else source.records():
         status = as_id(log.get("status")) or "started"
@@ -41,7 +41,7 @@ def _read(source: Source) -> Iterator[Draft]:
         for sample in log.get("samples") or []:
             source.place = f"sample {as_id(sample.get('id'))[:40]}"
             empty = False
-            yield _draft(sample, log, status == "success", source)
+            yield _parse(sample, log, status == "success", source)
     source.skipped["Inspect logs that were written without their samples"] += empty
 
 
@@ -51,11 +51,11 @@ def _unpacked(source: Source) -> Iterator[dict[str, Any]]:
 
         def member(name: str) -> Any:
             source.place = name
-            if archive.getinfo(name).file_size > limits.MOST_RECORD:
+            if archive.getinfo(name).file_size > limits.MAX_RECORD:
                 raise BadRecord(limits.TOO_LARGE)
             try:
                 with archive.open(name) as file:
-                    return DECODER.decode(file.read(limits.MOST_RECORD).decode())
+                    return DECODER.decode(file.read(limits.MAX_RECORD).decode())
             except (ValueError, RecursionError) as error:
                 raise BadRecord(problem_of(error)) from None
             except (*DAMAGED, RuntimeError):
@@ -72,7 +72,7 @@ def _natural(name: str) -> list[Any]:
     return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
 
 
-def _draft(sample: dict[str, Any], log: dict[str, Any], finished: bool, source: Source) -> Draft:
+def _parse(sample: dict[str, Any], log: dict[str, Any], finished: bool, source: Source) -> ParsedTrace:
     attached = sample.get("attachments") or {}
     given = sample.get("messages") or sample.get("input") or []
     given = [{"role": "user", "content": given}] if isinstance(given, str) else _resolved(given, attached)
@@ -83,7 +83,7 @@ def _draft(sample: dict[str, Any], log: dict[str, Any], finished: bool, source: 
         [_message(message) for message in said], source.skipped, as_id(at(log, "eval.model"))
     )
     events = sample.get("events") or at(sample, "transcript.events") or []
-    _add_measures(trace, given, [event for event in events if event.get("event") == "model"], sample)
+    _add_usage(trace, given, [event for event in events if event.get("event") == "model"], sample)
     trace.tools = trace.tools and _resolved(trace.tools, attached)
     for call in trace.model_calls:
         call.stand_in = as_id(at(log, "eval.model")).startswith("mockllm/")
@@ -104,7 +104,7 @@ def _draft(sample: dict[str, Any], log: dict[str, Any], finished: bool, source: 
     add_scores(trace, scores, source, usual or (None if source.scores else next(iter(scores), None)))
     if not finished:
         trace.reward = None
-    return Draft(trace, id_is_public=True, context=sample.get("metadata"), task=as_id(about["task"]))
+    return ParsedTrace(trace, id_is_public=True, context=sample.get("metadata"), task=as_id(about["task"]))
 
 
 def _scores(sample: dict[str, Any]) -> dict[str, Any]:
@@ -143,7 +143,7 @@ def _blocks(part: Any) -> list[Any]:
     return [{**part, "thinking": part["reasoning"]} if first(part, "reasoning") is not None else part]
 
 
-def _add_measures(trace: Trace, messages: list[Any], events: list[Any], sample: dict[str, Any]) -> None:
+def _add_usage(trace: Trace, messages: list[Any], events: list[Any], sample: dict[str, Any]) -> None:
     """Each reply takes its tokens from the event that made it. A scorer's calls match no reply."""
     replies = [message for message in messages if message.get("role") == "assistant"]
     by_id = {at(event, "output.choices.0.message.id"): event for event in events}

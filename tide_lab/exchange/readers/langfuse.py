@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tide_lab.exchange.otel.assembly import drafts_of
+from tide_lab.exchange.otel.assembly import traces_of
 from tide_lab.exchange.otel.span import Span
-from tide_lab.exchange.source import Draft, Reader, Source
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
 from tide_lab.exchange.values import as_id, at, first, moment, number, parsed, unquoted
 
 _ROOT = "trace"  # the id of the span that stands for the trace itself
@@ -147,8 +147,8 @@ def _recognises(source: Source) -> bool:
     return any(_is_observation(item) or _is_trace(item) or _is_score(item) for item in _items(source.sample))
 
 
-def _read(source: Source) -> Iterator[Draft]:
-    return drafts_of(_spans(source), source)
+def _read(source: Source) -> Iterator[ParsedTrace]:
+    return traces_of(_spans(source), source)
 
 
 READER = Reader("langfuse", _recognises, _read, joins_files=True)

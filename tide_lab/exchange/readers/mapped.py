@@ -9,7 +9,7 @@ from tide_lab.errors import suggest
 from tide_lab.exchange.conversation import conversation
 from tide_lab.exchange.messages import text_of
 from tide_lab.exchange.sessions import by_session
-from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
+from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
 from tide_lab.exchange.values import (
     as_dimension,
     as_id,
@@ -50,20 +50,20 @@ def why_not(source: Source, paths: ImportMap) -> str:
     return f"no record has '{path}', which [import] in suite.toml names; {suggest(path, sorted(set(known)))}"
 
 
-def _read(source: Source) -> Iterator[Draft]:
+def _read(source: Source) -> Iterator[ParsedTrace]:
     paths = source.config.import_map
     assert paths
-    return by_session(_drafts(source, paths), resent=bool(paths.messages))
+    return by_session(_parse_all(source, paths), resent=bool(paths.messages))
 
 
-def _drafts(source: Source, paths: ImportMap) -> Iterator[tuple[str, Draft]]:
+def _parse_all(source: Source, paths: ImportMap) -> Iterator[tuple[str, ParsedTrace]]:
     unseen = {name: path for name in _PATHS if (path := getattr(paths, name))}
     for record in _records(source, paths):
         unseen = {name: path for name, path in unseen.items() if at(record, path) is None}
         if at(record, paths.messages or paths.question) is None and at(record, paths.answer) is None:
             source.skipped["records with no question and no answer"] += 1
         else:
-            yield as_id(at(record, paths.session)), _draft(record, paths, source)
+            yield as_id(at(record, paths.session)), _parse(record, paths, source)
     source.place = ""
     if "answer" in unseen:
         raise source.error(f"no record has '{paths.answer}'; correct 'answer' under [import] in suite.toml")
@@ -71,7 +71,7 @@ def _drafts(source: Source, paths: ImportMap) -> Iterator[tuple[str, Draft]]:
         source.skipped[f"[import] {name} = '{path}', which no record has"] += 1
 
 
-def _draft(record: dict[str, Any], paths: ImportMap, source: Source) -> Draft:
+def _parse(record: dict[str, Any], paths: ImportMap, source: Source) -> ParsedTrace:
     question, answer = (_text(at(record, path), source) for path in (paths.question, paths.answer))
     if (messages := parsed(at(record, paths.messages))) is not None:
         trace = conversation(messages, source.skipped, as_id(at(record, paths.model)))
@@ -93,7 +93,7 @@ def _draft(record: dict[str, Any], paths: ImportMap, source: Source) -> Draft:
     # Masking also learns from fields that are not kept. A record's id is no secret, unless it is a user's.
     own = {path for path in (paths.id, paths.session) if path and role_of(path, "") in ("id", "text")}
     others = short_fields(record, {*own, paths.question or "", paths.answer or ""})
-    return Draft(trace, account, context=others)
+    return ParsedTrace(trace, account, context=others)
 
 
 def _text(value: Any, source: Source) -> str | None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from tide_lab.exchange.otel.assembly import drafts_of
+from tide_lab.exchange.otel.assembly import traces_of
 from tide_lab.exchange.otel.span import Span, ids_of, raw_spans, read_span
-from tide_lab.exchange.source import Draft, Reader, Source
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
 
 _MARKS = {
     "attributes",
@@ -34,8 +34,8 @@ def _spans(source: Source) -> Iterator[Span]:
         yield from spans
 
 
-def _read(source: Source) -> Iterator[Draft]:
-    return drafts_of(_spans(source), source)
+def _read(source: Source) -> Iterator[ParsedTrace]:
+    return traces_of(_spans(source), source)
 
 
 READER = Reader(

@@ -5,7 +5,7 @@ from typing import Any
 
 from tide_lab.exchange.conversation import conversation
 from tide_lab.exchange.messages import tool_definitions
-from tide_lab.exchange.source import BadRecord, Draft, Reader, Source
+from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
 from tide_lab.exchange.values import as_id, at, first, number, score
 from tide_lab.masking.masker import learn_from
 from tide_lab.records.faults import Fault
@@ -22,24 +22,24 @@ def _is_tau(source: Source) -> bool:
     return any(isinstance(record, dict) and {"task_id", "traj"} <= record.keys() for record in source.sample)
 
 
-def _read_tau(source: Source) -> Iterator[Draft]:
-    def drafts() -> Iterator[Draft]:
+def _read_tau(source: Source) -> Iterator[ParsedTrace]:
+    def traces() -> Iterator[ParsedTrace]:
         for record in source.records():
             trace = _named(conversation(first(record, "traj"), source.skipped), record)
             trace.reward = score(record.get("reward"))
             if error := at(record, "info.error"):  # the harness scores its own crash as 0
                 trace.reward, trace.fault = None, Fault(kind="outage", detail=str(error))
-            yield Draft(trace, id_is_public=True, context=at(record, "info.task"))
+            yield ParsedTrace(trace, id_is_public=True, context=at(record, "info.task"))
 
-    return _knowing_everyone(list(drafts()), [], source)
+    return _with_shared_masking(list(traces()), [], source)
 
 
 def _is_tau2(source: Source) -> bool:
     return any(isinstance(first(record, "simulations"), list) for record in source.sample)
 
 
-def _read_tau2(source: Source) -> Iterator[Draft]:
-    drafts, tasks = [], []
+def _read_tau2(source: Source) -> Iterator[ParsedTrace]:
+    traces, tasks = [], []
     for results in source.records():
         tasks.append(first(results, "tasks"))
         model = as_id(at(results, "info.agent_info.llm"))
@@ -56,8 +56,8 @@ def _read_tau2(source: Source) -> Iterator[Draft]:
                 trace.reported_cost_usd = number(run.get("agent_cost"))
             if domain := first(environment, "domain_name"):
                 trace.dimensions = {"domain": str(domain)}
-            drafts.append(Draft(trace, id_is_public=True))
-    return _knowing_everyone(drafts, tasks, source)
+            traces.append(ParsedTrace(trace, id_is_public=True))
+    return _with_shared_masking(traces, tasks, source)
 
 
 def _named(trace: Trace, record: dict[str, Any]) -> Trace:
@@ -69,15 +69,17 @@ def _named(trace: Trace, record: dict[str, Any]) -> Trace:
     return trace
 
 
-def _knowing_everyone(drafts: list[Draft], tasks: list[Any], source: Source) -> Iterator[Draft]:
+def _with_shared_masking(
+    traces: list[ParsedTrace], tasks: list[Any], source: Source
+) -> Iterator[ParsedTrace]:
     """The tasks share one set of customers, so a person met in any trace is masked in all."""
-    everything = [tasks, *(draft.context for draft in drafts), *(draft.trace for draft in drafts)]
+    everything = [tasks, *(parsed.context for parsed in traces), *(parsed.trace for parsed in traces)]
     if source.config.masking.enabled:
         source.elsewhere = learn_from(everything, source.config.masking)
     source.place = ""
-    for draft in drafts:
-        draft.context = None
-        yield draft
+    for parsed in traces:
+        parsed.context = None
+        yield parsed
 
 
 TAU = Reader("tau-bench", _is_tau, _read_tau)

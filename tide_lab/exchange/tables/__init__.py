@@ -1,4 +1,4 @@
-"""The one forgiving reader of the tables that people save, and its writer."""
+"""Reads tables as people and spreadsheets save them, and writes tables that are safe to open."""
 
 from tide_lab.exchange.tables.cells import plain_name, read_flag
 from tide_lab.exchange.tables.reading import read_table

@@ -10,7 +10,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(?:\.\d+)?")
 
 
-class Exact(str):
+class StoredNumber(str):
     """A number that the file stored as a number, so that its point is a decimal point."""
 
 
@@ -45,10 +45,10 @@ def quoted(text: str) -> str:
     return f"'{line[:40]}…'" if len(line) > 40 else f"'{line}'"
 
 
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Puts an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
 
 
-def unguarded(text: str) -> str:
+def unescape_formula(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -1,9 +1,10 @@
-"""A column of dates. Its cells settle, between them, whether the day or the month comes first."""
+"""Parses dates and times. In a column, the unambiguous cells decide whether the day or the month is first."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
+from email.utils import parsedate_to_datetime
 
 from tide_lab.exchange.tables.cells import CellError, plain_name, quoted
 
@@ -34,7 +35,27 @@ _TIME = re.compile(
 _FIGURES = re.compile(r"(\d{1,4}) ?([-/. ]) ?(\d\d?) ?[-/. ] ?(\d{4}|\d\d?)\.?")
 
 
+def read_timestamp(text: str) -> datetime:
+    """One time that a program logged, where no column can resolve an ambiguity. Raises ValueError."""
+    if re.fullmatch(r"\d+(?:\.\d+)?(?:e\+?\d\d)?", text) and not _COMPACT.fullmatch(text):
+        return _unix_time(float(text))  # a small number is a duration here, not a spreadsheet's date
+    (moment,) = read_moments([text], None, None)
+    if moment is None:
+        raise ValueError("it is blank")
+    return moment
+
+
+def _unix_time(count: float) -> datetime:
+    """From seconds, milliseconds, microseconds or nanoseconds since 1970."""
+    if not 1e8 <= count < 1e20:
+        raise ValueError("it is not a Unix time")
+    while count >= 1e11:
+        count /= 1000
+    return datetime.fromtimestamp(count, UTC)
+
+
 def read_moments(texts: Sequence[str], order: str | None, cure: str | None) -> list[datetime | None]:
+    """A column's dates. `cure` is the advice given if `order` is needed and missing."""
     if order not in (None, *ORDERS):
         raise ValueError(f"the order of a date is {order!r}; give one of {', '.join(ORDERS)}")
     # A short year comes first only where the caller says so.
@@ -63,8 +84,13 @@ def read_moments(texts: Sequence[str], order: str | None, cure: str | None) -> l
 
 
 def _readings(text: str) -> dict[str, datetime]:
-    """The cell's moment under each order that it fits."""
+    """The cell's value under each order of day, month and year that can parse it."""
     try:
+        if re.match(r"\d{4}-\d\d-\d\d(?:[T ]|$)|\d{8}T", text):
+            with suppress(ValueError):
+                return dict.fromkeys(ORDERS, datetime.fromisoformat(text))
+        if re.fullmatch(r"[A-Za-z]{3}, \d\d? [A-Za-z]{3} \d{4} [\d:]+ [ECMP][SD]T", text):  # as in an email
+            return dict.fromkeys(ORDERS, parsedate_to_datetime(text))
         if compact := _COMPACT.fullmatch(text):
             year, month, day, hour, minute, second = map(int, compact.groups("0"))
             return dict.fromkeys(ORDERS, datetime(year, month, day, hour, minute, second))
@@ -72,8 +98,8 @@ def _readings(text: str) -> dict[str, datetime]:
             return dict.fromkeys(
                 ORDERS, datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86400))
             )
-        if re.fullmatch(r"[12]\d{9}(?:\d{3})?", text):  # Unix time, in seconds or milliseconds
-            return dict.fromkeys(ORDERS, datetime.fromtimestamp(int(text[:10]), UTC))
+        if re.fullmatch(r"[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?", text):
+            return dict.fromkeys(ORDERS, _unix_time(float(text)))
         clock = time()
         if timed := _TIME.search(text):
             text, clock = text[: timed.start()], _clock(timed)

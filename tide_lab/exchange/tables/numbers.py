@@ -1,11 +1,11 @@
-"""A column of numbers. Its cells settle, between them, which mark is the decimal one."""
+"""Parses a column of numbers. Its unambiguous cells decide which mark is the decimal one."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 
-from tide_lab.exchange.tables.cells import CellError, Exact, quoted
+from tide_lab.exchange.tables.cells import CellError, StoredNumber, quoted
 
 _BLANKS = {"", "-", "--", "n/a", "na", "nan", "null", "none"}
 _SIGNS = str.maketrans("−–—－’．，０１２３４５６７８９", "----'.,0123456789")
@@ -41,7 +41,7 @@ def read_numbers(texts: Sequence[str], decimal: str | None, cure: str | None) ->
 
 def _readings(index: int, text: str) -> dict[str, Decimal | None]:
     """The cell's value under each decimal mark that it fits."""
-    if isinstance(text, Exact):
+    if isinstance(text, StoredNumber):
         return dict.fromkeys(".,", Decimal(text))
     tidy = "".join(text.translate(_SIGNS).split())
     if tidy.casefold() in _BLANKS:

@@ -1,4 +1,4 @@
-"""Tells a table's format, separator and header from its content."""
+"""Detects a table's format, separator and header from its content."""
 
 import re
 from collections import Counter
@@ -12,15 +12,18 @@ from tide_lab.exchange.tables.sheets import Line
 from tide_lab.exchange.tables.table import Row, Table
 from tide_lab.text import read_text
 
-_LOOKED_AT = 200  # rows, to find the separator and the header
+_SAMPLE_ROWS = 200  # rows, to find the separator and the header
 START = 1_000_000  # characters, likewise
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[,;\t]*(?=\n)', re.I)
 
 
 def read_table(path: str | Path, wanted: Iterable[str] = (), *, header: bool = True) -> Table:
-    """Reads CSV, TSV, xlsx or Parquet. `wanted`, names that columns may have, helps to find the header.
+    """Reads a CSV, TSV, xlsx or Parquet file, detecting its format, encoding, separator and header row.
 
-    With `header=False`, every row is data and the columns are "column 1", "column 2" and so on.
+    Args:
+        path: The file.
+        wanted: Column names that you expect. They help to find the header below any title rows.
+        header: With False, every row is data and the columns are "column 1", "column 2" and so on.
     """
     path, names = Path(path), {plain_name(name) for name in wanted} - {""}
     lines, ragged = _lines(path, names)
@@ -66,7 +69,7 @@ def layout_of(path: Path, start: str, wanted: Iterable[str]) -> tuple[str, int, 
     """From the start of a long file: its separator, and its header's row and cells."""
     names = {plain_name(name) for name in wanted}
     separator, start_of_rows = _separator(path, start, names)
-    lines = sheets.delimited(path, start[start_of_rows:], separator, _LOOKED_AT)
+    lines = sheets.delimited(path, start[start_of_rows:], separator, _SAMPLE_ROWS)
     return (separator, *lines[_header(lines, names)]) if lines else (separator, 0, [])
 
 
@@ -88,10 +91,10 @@ def _check_width(path: Path, heading: list[str], line: Line) -> None:
 
 
 def _separator(path: Path, start: str, names: set[str]) -> tuple[str, int]:
-    """With where the rows begin."""
+    """The separator, and the offset at which the rows begin."""
     if declared := _DECLARED.match(start):
         return declared[1], declared.end()
-    return max(",\t;|", key=lambda s: _fit(sheets.delimited(path, start, s, _LOOKED_AT), names)), 0
+    return max(",\t;|", key=lambda s: _fit(sheets.delimited(path, start, s, _SAMPLE_ROWS), names)), 0
 
 
 def _fit(lines: list[Line], names: set[str]) -> tuple[int, int, int]:
@@ -108,7 +111,7 @@ def _fit(lines: list[Line], names: set[str]) -> tuple[int, int, int]:
 
 def _header(lines: list[Line], names: set[str]) -> int:
     """The row with the most wanted names; failing that, the first that is as wide as the table."""
-    rows = [_trimmed(cells) for _, cells in lines[:_LOOKED_AT]]
+    rows = [_trimmed(cells) for _, cells in lines[:_SAMPLE_ROWS]]
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     usual = max(widths, key=lambda width: (widths[width], width), default=1)
     return max(

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import threading
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,39 +16,35 @@ from typing import Any
 
 from tide_lab.errors import TideError
 from tide_lab.exchange import limits
-from tide_lab.exchange.tables.cells import Exact, unguarded
+from tide_lab.exchange.tables.cells import StoredNumber, unescape_formula
 
-MOST_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
-MOST_ROWS = 1_048_576  # a spreadsheet's own limit
-MOST_COLUMNS = 2_000
+MAX_BYTES = 500_000_000  # of a file, and of a workbook once unpacked
+MAX_ROWS = 1_048_576  # a spreadsheet's own limit
+MAX_COLUMNS = 2_000
 
 _UNCLOSED = 'a quotation mark is never closed; close it, and write one inside a cell as ""'
+_FIELD_LIMIT_LOCK = threading.Lock()
 
 Line = tuple[int, list[str]]  # a row that holds something, with its number
 
 
 def delimited(path: Path, text: str, separator: str, first: int | None = None) -> list[Line]:
-    """With `first`, only so many rows, and broken quotes are let pass."""
-    limit = csv.field_size_limit(MOST_BYTES)
+    """Splits CSV text into rows. With `first`, it reads only that many and tolerates broken quotes."""
+    if first:
+        return _lines(path, islice(_records(text, separator, strict=False), first))
+    records: list[list[str]] = []
     try:
-        if first:
-            return _lines(path, islice(_records(text, separator, strict=False), first))
-        records: list[list[str]] = []
-        try:
-            records.extend(_records(text, separator, strict=True))
-        except csv.Error:
-            # A stray quote is harmless, unless it swallows the rows after it.
-            broken = len(records)
-            records = list(_records(text + "\n", separator, strict=False))
-            if any("\n" in cell for record in records[broken:] for cell in record):
-                raise TideError(f"{path}, row {broken + 1}: {_UNCLOSED}") from None
-        return _lines(path, records)
-    finally:
-        csv.field_size_limit(limit)
+        records.extend(_records(text, separator, strict=True))
+    except csv.Error:
+        # A stray quote is harmless, unless it swallows the rows after it.
+        broken = len(records)
+        records = list(_records(text + "\n", separator, strict=False))
+        if any("\n" in cell for record in records[broken:] for cell in record):
+            raise TideError(f"{path}, row {broken + 1}: {_UNCLOSED}") from None
+    return _lines(path, records)
 
 
 def streamed(path: Path, file: Iterable[str], separator: str) -> Iterator[Line]:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MOST_RECORD))
     number = 0
     try:
         for number, cells in enumerate(_cells(file, separator, strict=True), 1):
@@ -62,13 +59,24 @@ def _records(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
 
 
 def _cells(lines: Iterable[str], separator: str, strict: bool) -> Iterator[list[str]]:
-    for record in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    while (record := _next_record(reader)) is not None:
         yield [_typed_text(cell.strip()) for cell in record]
+
+
+def _next_record(reader: Iterator[list[str]]) -> list[str] | None:
+    """The csv module's limit on a cell is process-wide, so it is raised only while one row is parsed."""
+    with _FIELD_LIMIT_LOCK:
+        limit = csv.field_size_limit(limits.MAX_RECORD)
+        try:
+            return next(reader, None)
+        finally:
+            csv.field_size_limit(limit)
 
 
 def _typed_text(cell: str) -> str:
     """Without the two guards that keep a spreadsheet from reinterpreting a cell: '=1 and ="007"."""
-    return cell[2:-1] if re.fullmatch(r'="[\d.,/ -]*"', cell) else unguarded(cell)
+    return cell[2:-1] if re.fullmatch(r'="[\d.,/ -]*"', cell) else unescape_formula(cell)
 
 
 def workbook(path: Path) -> list[list[Line]]:
@@ -115,7 +123,7 @@ def parquet_batches(path: Path) -> Iterator[Any]:
             if limits.too_packed(path.stat().st_size, sum(group.total_byte_size for group in groups)):
                 raise TideError(f"{path}: {limits.TOO_PACKED}")
             for batch in file.iter_batches(batch_size=64, use_threads=False):
-                if batch.nbytes > limits.MOST_RECORD:
+                if batch.nbytes > limits.MAX_RECORD:
                     raise TideError(f"{path}: {limits.TOO_LARGE}")
                 yield batch
     except (pyarrow.ArrowException, OSError):
@@ -123,21 +131,19 @@ def parquet_batches(path: Path) -> Iterator[Any]:
 
 
 def check_size(path: Path, size: int) -> None:
-    if size > MOST_BYTES:
-        raise TideError(f"{path} is over the limit of {MOST_BYTES // 10**6} MB for a table; split it")
+    if size > MAX_BYTES:
+        raise TideError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a table; split it")
 
 
 def _lines(path: Path, records: Iterable[list[str]]) -> list[Line]:
     lines = []
     for number, cells in enumerate(records, 1):
-        if number > MOST_ROWS:
-            raise TideError(f"{path} is over the limit of {MOST_ROWS:,} rows; split it")
-        if any(cells[MOST_COLUMNS:]):
-            raise TideError(
-                f"{path}, row {number} is over the limit of {MOST_COLUMNS:,} columns; remove some"
-            )
+        if number > MAX_ROWS:
+            raise TideError(f"{path} is over the limit of {MAX_ROWS:,} rows; split it")
+        if any(cells[MAX_COLUMNS:]):
+            raise TideError(f"{path}, row {number} is over the limit of {MAX_COLUMNS:,} columns; remove some")
         if any(cells):
-            lines.append((number, cells[:MOST_COLUMNS]))
+            lines.append((number, cells[:MAX_COLUMNS]))
     return lines
 
 
@@ -151,7 +157,7 @@ def _text(value: Any) -> str:
     if isinstance(value, datetime):
         return value.isoformat(" ") if value.tzinfo or value.time() != time() else value.date().isoformat()
     if isinstance(value, float) and math.isfinite(value):
-        return Exact(f"{value:.15g}")  # as a spreadsheet shows it
+        return StoredNumber(f"{value:.15g}")  # as a spreadsheet shows it
     if isinstance(value, int | Decimal) and not isinstance(value, bool):
-        return Exact(value)
+        return StoredNumber(value)
     return str(value).strip()

@@ -21,13 +21,26 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """A table from `read_table`. Cells are text; the methods parse a whole column, with one value for each row.
+
+    Args:
+        path: The file that it was read from.
+        columns: The column names, as the file spells them.
+        rows: The rows, each with its `number` in the file and its `cells` by column.
+        above: The title rows above the header.
+    """
+
     path: Path
     columns: list[str]
     rows: list[Row] = field(repr=False)
-    above: list[list[str]] = field(default_factory=list, repr=False)  # the title rows over the header
+    above: list[list[str]] = field(default_factory=list, repr=False)
 
     def find(self, *names: str) -> str | None:
-        """The column that has the first of these names, whatever its case and spacing."""
+        """A column's name as the file spells it, or None. Case, accents and punctuation are ignored.
+
+        Args:
+            *names: The names to look for, in order of preference.
+        """
         for name in names:
             if name in self.columns:
                 return name
@@ -37,20 +50,39 @@ class Table:
         return None
 
     def column(self, name: str) -> str:
-        """As `find`, for a column that must be there."""
+        """Like `find`, but raises if there is no such column.
+
+        Args:
+            name: The name to look for.
+        """
         if found := self.find(name):
             return found
         raise TideError(f"{self.path} has no column '{name}'; {suggest(name, self.columns)}")
 
     def place(self, row: Row, column: str | None = None) -> str:
-        """The start of a message about a row or a cell."""
+        """The file, row and column, to start an error message with.
+
+        Args:
+            row: One of `rows`.
+            column: The column's name, if the message is about one cell.
+        """
         return f"{self.path}, row {row.number}" + (f", column '{column}'" if column else "")
 
     def texts(self, name: str) -> list[str]:
+        """A column as text.
+
+        Args:
+            name: The column's name.
+        """
         column = self.column(name)
         return [row.cells[column] for row in self.rows]
 
     def flags(self, name: str) -> list[bool | None]:
+        """A column of pass or fail, yes or no, or 1 or 0. A blank is None.
+
+        Args:
+            name: The column's name.
+        """
         flags: list[bool | None] = []
         with self._naming(name):
             for index, text in enumerate(self.texts(name)):
@@ -61,17 +93,35 @@ class Table:
         return flags
 
     def numbers(self, name: str, decimal: str | None = None, cure: str | None = None) -> list[Decimal | None]:
-        """One a row. `decimal`, "." or ",", settles 1,234; `cure` tells the user how to give it."""
+        """A column as decimals. A blank is None.
+
+        Args:
+            name: The column's name.
+            decimal: "." or ",", for a column that leaves 1,234 ambiguous.
+            cure: Advice to end the error with, if the column is ambiguous.
+        """
         with self._naming(name):
             return read_numbers(self.texts(name), decimal, cure)
 
     def moments(self, name: str, order: str | None = None, cure: str | None = None) -> list[datetime | None]:
-        """One a row. `order`, "dmy", "mdy" or "ymd", settles 03/04; `cure` tells the user how to give it."""
+        """A column as datetimes. A blank is None.
+
+        Args:
+            name: The column's name.
+            order: "dmy", "mdy" or "ymd", for a column that leaves 03/04 ambiguous.
+            cure: Advice to end the error with, if the column is ambiguous.
+        """
         with self._naming(name):
             return read_moments(self.texts(name), order, cure)
 
     def dates(self, name: str, order: str | None = None, cure: str | None = None) -> list[date | None]:
-        """As `moments`, without the time of day."""
+        """A column as dates. A blank is None.
+
+        Args:
+            name: The column's name.
+            order: "dmy", "mdy" or "ymd", for a column that leaves 03/04 ambiguous.
+            cure: Advice to end the error with, if the column is ambiguous.
+        """
         return [moment.date() if moment else None for moment in self.moments(name, order, cure)]
 
     @contextmanager

@@ -1,14 +1,14 @@
 """Writes a DataFrame so that no spreadsheet runs its text."""
 
 import json
-import uuid
 import warnings
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tide_lab.errors import TideError, TideWarning
-from tide_lab.exchange.tables.cells import guarded
+from tide_lab.exchange.tables.cells import escape_formula
+from tide_lab.records import files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,19 +22,14 @@ def write_table(path: str | Path, frame: "pd.DataFrame") -> Path:
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".tsv", ".xlsx", ".parquet"):
         raise TideError(f"{path}: a table is written as .csv, .tsv, .xlsx or .parquet; end the name with one")
-    draft = path.with_name(f".{uuid.uuid4().hex}{suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with files.replacing(path) as draft:
             if suffix == ".parquet":
                 _parquet(draft, frame)
             elif suffix == ".xlsx":
                 _workbook(draft, frame, path)
             else:
                 _delimited(draft, frame, "\t" if suffix == ".tsv" else ",")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         cure = "close it if it is open, and check the folder and the free space"
         raise TideError(f"cannot write {path}: {error.strerror or error}; {cure}") from None
@@ -57,7 +52,7 @@ def _delimited(draft: Path, frame: "pd.DataFrame", separator: str) -> None:
 
     # The byte-order mark is what tells Excel that the file is UTF-8.
     with draft.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        rows = ([guarded(v) if isinstance(v, str) else v for v in row] for row in _rows(frame))
+        rows = ([escape_formula(v) if isinstance(v, str) else v for v in row] for row in _rows(frame))
         csv.writer(file, delimiter=separator).writerows(rows)
 
 

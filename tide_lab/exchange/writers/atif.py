@@ -3,8 +3,8 @@
 from importlib.metadata import version
 from typing import Any
 
-from tide_lab.exchange.dialects import as_text
 from tide_lab.exchange.extras import extra_of
+from tide_lab.exchange.frameworks import as_text
 from tide_lab.exchange.values import parsed
 from tide_lab.records.base import digest
 from tide_lab.records.trace import ModelCall, ToolCall, ToolUse, Trace, Turn

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-from tide_lab.exchange.spans import ExportedSpan, lay_out
+from tide_lab.exchange.spans import ExportedSpan, spans_of
 from tide_lab.records.trace import Trace
 
 
@@ -20,7 +20,7 @@ def write_otlp(file: TextIO, traces: Iterable[Trace], run: str, project: str, li
 
 def resource_spans(trace: Trace, run: str, project: str, whole: bool) -> dict[str, Any]:
     resource = {"attributes": _pairs({"service.name": "tide-lab", "openinference.project.name": project})}
-    spans = [_span(span) for span in lay_out(trace, run, whole)]
+    spans = [_span(span) for span in spans_of(trace, run, whole)]
     return {"resource": resource, "scopeSpans": [{"scope": {"name": "tide_lab"}, "spans": spans}]}
 
 
@@ -34,7 +34,7 @@ def _span(span: ExportedSpan) -> dict[str, Any]:
         "startTimeUnixNano": str(span.start),
         "endTimeUnixNano": str(span.end),
         "attributes": _pairs(span.attributes),
-        "status": {"code": 2 if span.failed else 1, **({"message": span.why} if span.why else {})},
+        "status": {"code": 2 if span.failed else 1, **({"message": span.error} if span.error else {})},
     }
 
 

@@ -1,12 +1,12 @@
-"""Reads back the spans of `tide-lab export`, which say where each belongs, so that nothing is inferred."""
+"""Reads the spans that `tide-lab export` wrote. Each names its turn and step, so nothing is inferred."""
 
 from typing import Any
 
 from tide_lab.exchange.extras import restored
-from tide_lab.exchange.otel.meaning import indexed
-from tide_lab.exchange.otel.model_span import exchange
+from tide_lab.exchange.otel.conventions import indexed
+from tide_lab.exchange.otel.model_span import read_model_span
 from tide_lab.exchange.otel.span import Span
-from tide_lab.exchange.source import Draft, Source
+from tide_lab.exchange.source import ParsedTrace, Source
 from tide_lab.exchange.values import as_id, first, parsed
 from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
 
@@ -18,7 +18,7 @@ def key_of(span: Span) -> str:
     return as_id(span.attributes.get(KEY))
 
 
-def draft(spans: list[Span], source: Source) -> Draft:
+def read_trace(spans: list[Span], source: Source) -> ParsedTrace:
     placed = {(int(float(s.attributes[TURN])), int(float(s.attributes.get(STEP, -1)))): s for s in spans}
     source.skipped["spans that were in the file twice"] += len(spans) - len(placed)
     turns: dict[int, Turn] = {}
@@ -33,7 +33,7 @@ def draft(spans: list[Span], source: Source) -> Draft:
         else:
             turns.setdefault(number, Turn()).steps.append(restored(_step(span, source), a.get(EXTRA)))
     said = [turn for number, turn in turns.items() if number >= 0]
-    return Draft(restored(Trace(scenario="", turns=said), about), id_is_public=True)
+    return ParsedTrace(restored(Trace(scenario="", turns=said), about), id_is_public=True)
 
 
 def _step(span: Span, source: Source) -> ModelCall | ToolCall:
@@ -41,7 +41,7 @@ def _step(span: Span, source: Source) -> ModelCall | ToolCall:
     if "tool.name" in a:
         call_id, arguments = as_id(a.get("tool.id")), _value(a, "input")
         return ToolCall(id=call_id, name=a["tool.name"], arguments=arguments, output=_value(a, "output"))
-    read = exchange(span, source.skipped).call
+    read = read_model_span(span, source.skipped).call
     text = first(next(iter(indexed(a, "llm.output_messages")), None), "message.content")
     return ModelCall(model=read.model, text=text or "", usage=read.usage, tool_uses=read.tool_uses)
 

@@ -1,4 +1,4 @@
-"""What kind a span is, and where it keeps its input and output, in OpenInference, GenAI and their dialects."""
+"""A span's kind, input and output under the OpenInference and GenAI conventions, and their variants."""
 
 from typing import Any, Literal
 
@@ -67,11 +67,11 @@ def kind_of(span: Span) -> Kind:
     return "agent" if first(a, *_INPUT, *_OUTPUT) else "other"
 
 
-def given_to(span: Span) -> Any:
+def input_of(span: Span) -> Any:
     return _payload(span, _INPUT, ("gen_ai.tool.message", "gen_ai.user.message"), "content")
 
 
-def returned_by(span: Span) -> Any:
+def output_of(span: Span) -> Any:
     return _payload(span, _OUTPUT, ("gen_ai.choice",), "message")
 
 

@@ -20,7 +20,7 @@ _CALLS = ("function_call", "functionCall", "toolUse")
 _RESULTS = ("function_response", "functionResponse", "toolResult")
 
 
-def said_in(payload: Any, role: str, skipped: Counter[str]) -> list[ChatMessage]:
+def messages_in(payload: Any, role: str, skipped: Counter[str]) -> list[ChatMessage]:
     """The messages in a request, a reply or a framework's state. `role` is for those that name none."""
     found = []
     for message in _messages(unquoted(payload), role):
