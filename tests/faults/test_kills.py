@@ -11,7 +11,7 @@ from tests.faults.conftest import AT_ONCE
 from tests.faults.processes import Command, Kill, calls_by_key, count, finished
 from tide_lab.records.spend import total_spent
 
-pytestmark = pytest.mark.filterwarnings("ignore::tide_lab.TideWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tide_lab.TideWarning")]
 CALL = (10 * 1 + 5 * 5) / 1e6
 
 

@@ -13,7 +13,7 @@ from tests.faults.conftest import AT_ONCE
 from tests.faults.processes import PATIENCE, Command, Room, calls_by_key, count, finished
 from tide_lab.records import files
 
-pytestmark = pytest.mark.filterwarnings("ignore::tide_lab.TideWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::tide_lab.TideWarning")]
 SIZE = 12
 START = {"run": ("run", "shop", "--name", "r"), "judge": ("judge", "r"), "nightly": ("nightly",)}
 AGAIN = START | {"run": ("resume", "r")}
@@ -113,8 +113,8 @@ def test_an_interrupt_keeps_what_was_answered_but_not_yet_written(lab, shop, ser
     from tide_lab.running.runner import Runner
 
     def interrupted(runner):
-        for playing in runner._active.values():
-            playing.result(PATIENCE)
+        for future in runner._active.values():
+            future.result(PATIENCE)
         raise KeyboardInterrupt
 
     shop(SIZE)

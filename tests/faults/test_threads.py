@@ -3,10 +3,13 @@
 import gc
 import time
 
+import pytest
+
 from tide_lab.models.threads import spawn
 from tide_lab.suites.code import _statements
 
 
+@pytest.mark.slow
 def test_source_is_parsed_by_many_threads_at_once():
     def give_way(*_):  # as any collection may, and a Dask worker's do
         time.sleep(0.0001)

@@ -30,7 +30,7 @@ CALL = (10 * 1 + 1000 * 5) / 1e6
 MODEL = "anthropic:claude-haiku-4-5"
 SCENARIOS = sorted(f"s{n}" for n in range(24))
 PATIENCE = 300  # seconds; only a test that is failing waits this long
-pytestmark = pytest.mark.xdist_group("cluster")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]
 
 
 class Local:
@@ -157,7 +157,7 @@ def test_a_worker_that_cannot_see_the_workspace_gets_a_copy_of_the_suite(lab, cl
     monkeypatch.setattr(clusters, "_contents", lambda folder: files)
     shutil.rmtree(suite.folder)
     with clusters.spread(cluster.client, suite) as there:
-        assert there.call(lambda site: site.suite.resolve("agent:agent").__name__) == "agent"
+        assert there.call(lambda worker: worker.suite.resolve("agent:agent").__name__) == "agent"
 
 
 def test_a_lost_workers_scenarios_are_run_again_and_recorded_once(cluster, model):
@@ -202,7 +202,7 @@ def test_sampling_the_threads_while_more_start_does_not_deadlock():
     """As a worker's profiler does. Unguarded, this never ends on Python 3.11.7."""
     script = """if True:
         import gc, sys, threading, time
-        from tide_lab.suites.frames import guard_the_profiler
+        from tide_lab.running.cluster.profiler import safe_profiler
 
         def churn():
             while True:
@@ -212,12 +212,13 @@ def test_sampling_the_threads_while_more_start_does_not_deadlock():
         def sample():
             return len(sys._current_frames())
 
-        guard_the_profiler()
-        threading.Thread(target=churn, daemon=True).start()
-        gc.callbacks.append(lambda *_: time.sleep(0.0001))
-        gc.set_threshold(1, 10**6, 10**6)
-        seen = [sample() for _ in range(300) if not time.sleep(0)]
-        gc.callbacks.clear()
-        assert min(seen) >= 2 and gc.isenabled()
+        original = sys._current_frames
+        with safe_profiler():
+            threading.Thread(target=churn, daemon=True).start()
+            gc.callbacks.append(lambda *_: time.sleep(0.0001))
+            gc.set_threshold(1, 10**6, 10**6)
+            seen = [sample() for _ in range(300) if not time.sleep(0)]
+            gc.callbacks.clear()
+        assert min(seen) >= 2 and gc.isenabled() and sys._current_frames is original
     """
     subprocess.run([sys.executable, "-c", script], timeout=PATIENCE, check=True)

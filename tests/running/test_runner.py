@@ -1,4 +1,5 @@
 import asyncio
+import signal
 import subprocess
 
 import pytest
@@ -28,6 +29,7 @@ MOODY = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mark", "sleep"), [("", "time.sleep"), ("async ", "await asyncio.sleep")])
 def test_the_agents_own_faults_are_failed_answers(lab, make_suite, mark, sleep):
     questions = ["fine", "raise", "exit", "none", "hang", "loop", "refuse"]
@@ -139,6 +141,7 @@ def test_a_tool_that_writes_is_refused_on_a_thread_that_outlives_the_run(lab, ma
     assert module.done.wait(30) and not (folder / "sent").exists()
 
 
+@pytest.mark.slow
 def test_async_agents_are_not_timed_out_for_blocking_each_other(lab, make_suite):
     source = """
         import asyncio, time
@@ -153,7 +156,15 @@ def test_async_agents_are_not_timed_out_for_blocking_each_other(lab, make_suite)
     assert lab.run("shop").summary().passed == 6
 
 
-def test_an_interrupted_run_has_no_score_and_resumes(lab, make_suite):
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with SIGINT ignored, and Python then installs no handler."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_an_interrupted_run_has_no_score_and_resumes(lab, make_suite, interruptible):
     source = """
         import _thread, pathlib, time
         def agent(messages):
@@ -171,6 +182,7 @@ def test_an_interrupted_run_has_no_score_and_resumes(lab, make_suite):
     assert lab.resume("r").summary().passed == 3
 
 
+@pytest.mark.slow
 def test_a_run_records_what_produced_it(lab):
     lab.new("shop")
     for command in (

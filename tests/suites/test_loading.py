@@ -41,6 +41,23 @@ def test_an_edit_to_a_module_outside_the_suite_is_reported(lab, make_suite, monk
     assert lab.run("shop").trace("s0").answer == "newer"
 
 
+@pytest.mark.parametrize("agent", ["agent:agent", "outer_{n}:agent"])
+def test_a_suites_paths_serve_its_code_alone(lab, make_suite, agent):
+    n, before = agent[0], list(sys.path)
+    (lab.path / "src").mkdir()
+    (lab.path / "src" / f"outer_{n}.py").write_text(
+        f"def agent(m):\n import inner_{n}\n return inner_{n}.WORD"
+    )
+    (lab.path / f"inner_{n}.py").write_text("WORD = 'found'")
+    (lab.path / "unrelated.py").touch()
+    config = f'agent = "{agent.format(n=n)}"\nscenarios = "scenarios.json"\npaths = ["../../src"]'
+    make_suite(f"from outer_{n} import agent", files={"suite.toml": config})
+    assert lab.run("shop").trace("s0").answer == "found" and sys.path == before
+    importlib.reload(sys.modules[f"outer_{n}"])
+    with pytest.raises(ModuleNotFoundError):
+        importlib.import_module("unrelated")
+
+
 TOOLS = '''
     from .engine import price
     import rates

@@ -1,1 +1,1 @@
-"""Running an agent: the runner, recording and frozen replay."""
+"""Running an agent: live runs, frozen replay, and the hooks that an agent calls."""

@@ -1,4 +1,4 @@
-"""What an agent may ask of the run that it is in. Outside a run, each gives the ordinary answer."""
+"""`tl.now`, `tl.settings`, `tl.attach` and `tl.model`. Each also works outside a run."""
 
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Any, cast
@@ -13,12 +13,16 @@ if TYPE_CHECKING:
 
 
 def as_attempt(found: "Recorder | None") -> "Attempt | None":
-    """The attempt, in a run. In production a recorder only watches, and has no meter."""
+    """The recorder if it belongs to a run; None for that of `tl.record`, which has no meter."""
     return cast("Attempt", found) if found and found.meter else None
 
 
 def now(tz: tzinfo | None = None) -> datetime:
-    """The time, with its zone. In a run it stands still at the scenario's moment, or the recording's."""
+    """The current time, with its zone. In a run it is fixed at the scenario's moment, or the recording's.
+
+    Args:
+        tz: The zone to convert to. By default, that of the moment or of this machine.
+    """
     found = recorder("tl.now()")
     moment = found.turn.moment or found.trace.moment if found and found.meter else None
     moment = moment or datetime.now().astimezone()
@@ -32,7 +36,12 @@ def settings() -> dict[str, Any]:
 
 
 def attach(name: str, text: str) -> None:
-    """Adds a text file to the trace, in place of any of that name. It is kept even if the agent then fails."""
+    """Adds a text file to the trace. It is kept even if the agent then fails.
+
+    Args:
+        name: The file's name. An earlier file of that name is replaced.
+        text: Its content, which is masked with the rest of the trace.
+    """
     if not isinstance(name, str) or not isinstance(text, str):
         raise TideError("tl.attach takes a file's name and its text, both as strings")
     if found := recorder("tl.attach()"):
@@ -40,7 +49,13 @@ def attach(name: str, text: str) -> None:
 
 
 def model(name: str | None = None, role: str = "agent") -> "Model":
-    """The run's model, or else the one named here, or else the suite's stand-in."""
+    """The run's model, or else the one named here, or else the suite's offline stand-in.
+
+    Args:
+        name: `PROVIDER:MODEL`. Required outside a run.
+        role: Who the model plays. Only "agent" is replaced by the run's model and counted as the agent's
+            work; any other role, such as a simulated person, keeps the model that it names.
+    """
     if attempt := as_attempt(recorder("tl.model()")):
         return attempt.run_context.model(name, role)
     if name is None:

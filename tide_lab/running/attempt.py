@@ -16,10 +16,10 @@ from tide_lab.records.base import digest
 from tide_lab.records.faults import Fault
 from tide_lab.records.files import NO_ROOM
 from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
+from tide_lab.running.guard import marked_names
 from tide_lab.running.recorder import Recorder
 from tide_lab.running.recording import Recording
 from tide_lab.running.run_context import RunContext
-from tide_lab.running.tools import marked_names
 from tide_lab.suites.code import is_users
 
 _BLOCKED = "an async agent blocked the event loop for {:g} seconds; move blocking work to asyncio.to_thread"
@@ -30,21 +30,23 @@ class Halted(BaseException):
 
 
 class Attempt(Recorder):
-    def __init__(self, run_context: RunContext, script: Trace, recording: Recording | None = None) -> None:
-        super().__init__(script)
+    """Asks the agent a scenario's turns and fills in its trace, under the suite's limits."""
+
+    def __init__(self, run_context: RunContext, planned: Trace, recording: Recording | None = None) -> None:
+        super().__init__(planned)
         self.run_context = run_context
         self.recording = recording
         self.meter = run_context.meter
-        self.seed = int(digest([run_context.info.seed, script.repeat])[:8], 16)
-        self.settings = run_context.info.settings | script.settings
+        self.seed = int(digest([run_context.info.seed, planned.repeat])[:8], 16)
+        self.settings = run_context.info.settings | planned.settings
         self.crash: BaseException | None = None
         self._calls_under_way = 0
-        self._excused_seconds = 0.0
+        self._waited_seconds = 0.0
         self._task: Future[Any] | None = None
         self._loop: AgentLoop | None = None
         self._blocked_before = 0.0
 
-    def play(self) -> None:
+    def run(self) -> None:
         """Asks each turn in order. Runs on a thread of its own, which the runner may abandon."""
         listener.set(self)
         messages = [message.model_dump() for message in self.trace.history]
@@ -54,10 +56,10 @@ class Attempt(Recorder):
             if turn.user is not None:
                 messages.append({"role": "user", "content": turn.user})
             if self.recording is None or self.recording.asks(turn, self.trace):
-                self._play_turn(turn, [dict(message) for message in messages])
-            heard = turn.answer if self.trace.scripted else turn.recorded_answer
-            if heard:
-                messages.append({"role": "assistant", "content": heard})
+                self._run_turn(turn, [dict(message) for message in messages])
+            reply = turn.answer if self.trace.scripted else turn.recorded_answer
+            if reply:
+                messages.append({"role": "assistant", "content": reply})
 
     def stop(self, fault: Fault | None) -> None:
         """Ends the attempt. The first reason stands, whatever the agent does about it afterwards."""
@@ -67,11 +69,11 @@ class Attempt(Recorder):
                 self.ended.set()
 
     def check_clock(self) -> None:
-        """A call under way may yet prove to be an outage, so the clock is read only between calls."""
+        """Applies the turn's time limit, but only between model calls: a slow call may be an outage."""
         limit = self.run_context.limits.turn_seconds
         with self._lock:
-            own_seconds = time.monotonic() - self._began - self._excused_seconds
-            if self._loop:  # async agents share it, so time for which any of them blocks it is no one's own
+            own_seconds = time.monotonic() - self._began - self._waited_seconds
+            if self._loop:  # async agents share it, so time for which it is blocked counts against none
                 own_seconds -= self._loop.blocked_seconds - self._blocked_before
                 if self._loop.held_seconds() > limit:
                     self._loop.abandon()
@@ -88,7 +90,7 @@ class Attempt(Recorder):
         """The masked trace, as a copy that an abandoned agent can no longer change."""
         self.stop(None)
         self.cancel()
-        with self._lock:  # what a step holds is a snapshot, which is replaced and never changed
+        with self._lock:  # a shallow copy will do: a step's fields are replaced, never mutated
             turns = [
                 turn.model_copy(update={"steps": [step.model_copy() for step in turn.steps]})
                 for turn in self.trace.turns
@@ -102,7 +104,7 @@ class Attempt(Recorder):
 
     def model_call_begins(self, call: ModelCall, body: dict[str, Any]) -> None:
         with self._lock:
-            self._admit_step()
+            self._check_limits()
             super().model_call_begins(call, body)
             if self.ended.is_set():
                 raise Halted
@@ -111,7 +113,7 @@ class Attempt(Recorder):
     def model_call_ends(self, call: ModelCall, waited_seconds: float, fault: Fault | None) -> None:
         with self._lock:
             self._calls_under_way -= not call.stand_in
-            self._excused_seconds += waited_seconds
+            self._waited_seconds += waited_seconds
             if fault and not fault.is_agents:
                 self.stop(fault)
             elif fault and call.role != "agent":  # a simulated person's rejected request is not the agent's
@@ -124,7 +126,7 @@ class Attempt(Recorder):
 
     def tool_call_begins(self, call: ToolCall) -> None:
         with self._lock:
-            self._admit_step()
+            self._check_limits()
             super().tool_call_begins(call)
 
     def unmarked_tool_ran(self, call: ToolCall) -> None:
@@ -140,7 +142,7 @@ class Attempt(Recorder):
         )
         raise Halted
 
-    def _admit_step(self) -> None:
+    def _check_limits(self) -> None:
         self.check_clock()
         if len(self.turn.steps) >= (limit := self.run_context.limits.turn_steps):
             self.stop(Fault(kind="loop", detail=f"no answer within {limit} model and tool calls"))
@@ -152,9 +154,9 @@ class Attempt(Recorder):
         if self.ended.is_set():
             raise Halted
 
-    def _play_turn(self, turn: Turn, messages: list[dict[str, Any]]) -> None:
+    def _run_turn(self, turn: Turn, messages: list[dict[str, Any]]) -> None:
         with self._lock:
-            self._excused_seconds, self._loop = 0, None
+            self._waited_seconds, self._loop = 0, None
             self.begin_turn(turn)
         answer, crash = None, None
         try:
@@ -162,7 +164,7 @@ class Attempt(Recorder):
             if inspect.isawaitable(answer):
                 loop = agent_loop()
                 self._blocked_before, self._loop = loop.blocked_seconds, loop
-                self._task = asyncio.run_coroutine_threadsafe(_contained(answer), loop.loop)
+                self._task = asyncio.run_coroutine_threadsafe(_capture(answer), loop.loop)
                 answer = self._task.result()()
             if not isinstance(answer, str):
                 raise TypeError(
@@ -176,7 +178,7 @@ class Attempt(Recorder):
             own_calls = [call for call in turn.model_calls if call.role == "agent"]
             if own_calls and own_calls[-1].stop_reason == "refusal":
                 self.stop(Fault(kind="refusal", detail="the model refused to answer"))
-            elif own_calls and own_calls[-1].error and not crash:  # an apology for a rejected request
+            elif own_calls and own_calls[-1].error and not crash:  # it caught the error and answered
                 self.stop(Fault(kind="exception", detail=f"Rejected: {own_calls[-1].error}"))
             elif isinstance(crash, OSError) and crash.errno in NO_ROOM:
                 self.stop(
@@ -189,8 +191,8 @@ class Attempt(Recorder):
                 )
 
 
-async def _contained(answer: Awaitable[Any]) -> Callable[[], Any]:
-    """Hands back even a SystemExit to be raised elsewhere, since it would end the loop of all agents."""
+async def _capture(answer: Awaitable[Any]) -> Callable[[], Any]:
+    """Returns a function that gives the result or raises: a SystemExit here would end the shared event loop."""
     outcome: Future[Any] = Future()
     try:
         outcome.set_result(await answer)

@@ -51,7 +51,7 @@ def run(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Ask a suite's scenarios, live."""
+    """Run the agent on a suite's scenarios, with its real tools."""
     lab = open_lab(scheduler)
     settings = _settings(changes, lab.suite(suite).settings())
     asked = {"name": name, "model": model, "repeats": repeats, "max_cost": max_cost, "only": only or None}
@@ -83,7 +83,7 @@ def replay(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Ask a run's questions again, with its clock and its tool outputs."""
+    """Run the agent on a run's questions again, with the recorded clock and tool outputs."""
     lab = open_lab(scheduler)
     owner = lab.suite(suite) if suite else lab.runs[run].suite
     settings = _settings(changes, owner.settings() if owner else {})

@@ -1,4 +1,4 @@
-"""Carries a run from its plan to its files: the same for a new run, a replay and a resume."""
+"""Executes a run and writes its files: the same for a new run, a replay and a resume."""
 
 import warnings
 from collections.abc import Callable
@@ -27,7 +27,7 @@ _CHANGED = "The suite's code changed before this run was resumed, so its traces 
 
 
 class RunStopped(TideError):
-    """The run cannot go on until something is put right. What it finished is kept."""
+    """The run cannot go on until its setup is fixed. What it finished is kept."""
 
     def __init__(self, run: str, cause: str) -> None:
         super().__init__(
@@ -37,6 +37,8 @@ class RunStopped(TideError):
 
 
 class RunInterrupted(KeyboardInterrupt):
+    """Ctrl-C or a kernel interrupt, with a message that says how to resume."""
+
     def __init__(self, run: str) -> None:
         super().__init__(
             f"What was finished is kept; `tide-lab resume {run}` or lab.resume({run!r}) does the rest"
@@ -53,7 +55,7 @@ def execute(
     on_trace: OnTrace,
     scheduler: object = None,
 ) -> None:
-    """Plays whatever of the plan is not finished. The caller holds the run's lock."""
+    """Runs the scenarios of the plan that have no trace yet. The caller holds the run's lock."""
     suite.config.limits.at_once(concurrency)  # refused before anything is written
     finished = {(trace.scenario, trace.repeat) for trace in folder.traces()}
     keys = [key for key in info.planned if key not in finished]
@@ -99,7 +101,7 @@ def execute(
 
         runner = Runner(at_once(suite.config.limits, concurrency, cluster), CrashProbe(probed), keep)
         try:
-            runner.play(attempts, tick=lambda: advance(0, meter.budget.spent), replay=info.kind == "replay")
+            runner.run(attempts, tick=lambda: advance(0, meter.budget.spent), replay=info.kind == "replay")
         except KeyboardInterrupt:
             raise RunInterrupted(info.name) from None
         except DiskFull as error:

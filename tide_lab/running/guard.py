@@ -1,4 +1,8 @@
-"""A thread that an agent starts loses the run's context. Its calls must fail, not pass for production's."""
+"""Finds the recorder of the calling code, and refuses calls that have lost theirs.
+
+A thread that an agent starts does not inherit the run's context. Its tool calls would look like production's,
+and run for real, so they raise while a run is under way.
+"""
 
 import threading
 from collections.abc import Iterator
@@ -14,29 +18,34 @@ if TYPE_CHECKING:
 
     from tide_lab.running.recorder import Recorder
 
+# The names given to `@tl.tool`. A replay stops when the model asks for any other tool, which would run live.
+marked_names: set[str] = set()
+
 
 @dataclass(eq=False)
 class Guard:
+    """One run's record of which threads may still be acting for it."""
+
     replay: bool
-    strays: list[str] = field(default_factory=list)  # what was called without its context
-    agents: set["Future[None]"] = field(default_factory=set)  # those that have not returned
-    earlier: set[threading.Thread] = field(default_factory=lambda: set(threading.enumerate()))
-    left_behind: set[threading.Thread] | None = None  # None while the run is under way
+    violations: list[str] = field(default_factory=list)  # a message for each call without a context
+    agents: set["Future[None]"] = field(default_factory=set)  # attempts that have not returned
+    threads_before: set[threading.Thread] = field(default_factory=lambda: set(threading.enumerate()))
+    threads_left: set[threading.Thread] | None = None  # None while the run is under way
 
     def forbids(self, writes: bool) -> bool:
         """After the run, an agent that was abandoned may still act, and so may a timer that one has set."""
-        if self.left_behind is None:
+        if self.threads_left is None:
             return True
         thread = threading.current_thread()
-        if thread in self.earlier:
+        if thread in self.threads_before:
             return False
-        return (writes and thread in self.left_behind) or (bool(self.agents) and (writes or self.replay))
+        return (writes and thread in self.threads_left) or (bool(self.agents) and (writes or self.replay))
 
     def is_over(self) -> bool:
         return (
-            self.left_behind is not None
+            self.threads_left is not None
             and not self.agents
-            and not any(t.is_alive() for t in self.left_behind)
+            and not any(t.is_alive() for t in self.threads_left)
         )
 
 
@@ -52,11 +61,11 @@ def guarding(replay: bool) -> Iterator[Guard]:
     try:
         yield guard
     finally:
-        guard.left_behind = set(threading.enumerate()) - guard.earlier
+        guard.threads_left = set(threading.enumerate()) - guard.threads_before
 
 
 def recorder(caller: str, *, writes: bool = False) -> "Recorder | None":
-    """Whoever records this context; None in production."""
+    """The recorder of the current context, or None outside a run and outside `tl.record`."""
     found = listener.get()
     if found is None and (forbidding := [guard for guard in _guards if guard.forbids(writes)]):
         problem = (
@@ -64,6 +73,6 @@ def recorder(caller: str, *, writes: bool = False) -> "Recorder | None":
             "start it with asyncio.to_thread or contextvars.copy_context().run"
         )
         for guard in forbidding:
-            guard.strays.append(problem)
+            guard.violations.append(problem)
         raise TideError(problem)
     return cast("Recorder | None", found)

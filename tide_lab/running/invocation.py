@@ -1,4 +1,4 @@
-"""One call of a marked tool: who answers it (the tool, its stub or the recording), and what is written down."""
+"""One call of a marked tool: answered by the tool, its stub or the recording, and recorded."""
 
 import copy
 import hmac
@@ -45,8 +45,8 @@ class Tool:
         """Gives what the function would: a value, or something to await or iterate."""
         attempt = as_attempt(recorder)
         call = ToolCall(name=self.name, code=self._code, answered=False, started=utc_now())
-        bound = self._note_arguments(call, args, kwargs, attempt.run_context.key if attempt else b"")
-        # What one tool asks of another is the outer tool's business, unless it writes.
+        bound = self._record_arguments(call, args, kwargs, attempt.run_context.key if attempt else b"")
+        # A tool that another tool calls is recorded only if it writes.
         if not _inside_tool.get() or self.writes:
             recorder.tool_call_begins(call)
         began = time.monotonic()
@@ -66,12 +66,12 @@ class Tool:
                 return _as_streamed(call, began, result)
             if attempt and inspect.isgenerator(result):
                 result = list(result)
-                _note_output(call, result, "iterator")
+                _record_output(call, result, "iterator")
                 return iter(result)
-            _note_output(call, result)
+            _record_output(call, result)
             return result
 
-    def _note_arguments(
+    def _record_arguments(
         self, call: ToolCall, args: tuple[Any, ...], kwargs: dict[str, Any], key: bytes
     ) -> bool:
         try:
@@ -115,7 +115,7 @@ def _running(call: ToolCall, began: float, delivery: str | None = None) -> Itera
         call.seconds, call.answered = time.monotonic() - began, True
 
 
-def _note_output(call: ToolCall, result: Any, delivery: str | None = None) -> None:
+def _record_output(call: ToolCall, result: Any, delivery: str | None = None) -> None:
     call.output, shape = freeze(result)
     call.shape = {"output": shape, "delivery": delivery} if shape or delivery else None
 
@@ -123,7 +123,7 @@ def _note_output(call: ToolCall, result: Any, delivery: str | None = None) -> No
 async def _when_awaited(call: ToolCall, began: float, pending: Awaitable[Any]) -> Any:
     with _running(call, began, "awaitable"):
         result = await pending
-        _note_output(call, result, "awaitable")
+        _record_output(call, result, "awaitable")
         return result
 
 
@@ -138,4 +138,4 @@ async def _as_streamed(call: ToolCall, began: float, stream: AsyncIterator[Any])
             yield item
     finally:
         if call.error is None:
-            _note_output(call, items, "async iterator")
+            _record_output(call, items, "async iterator")

@@ -1,4 +1,4 @@
-"""Describes a new run or replay from what was asked for."""
+"""Builds the `RunInfo` of a new run or replay from the caller's arguments."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ def with_models(
 
 @dataclass
 class RunRequest:
-    """What was asked for."""
+    """The arguments that `Lab.run` and `Lab.replay` share."""
 
     name: str
     failed_in: Callable[[str], set[str]]  # the failed scenarios of a named run
@@ -45,16 +45,16 @@ class RunRequest:
     seed: int = 0
 
 
-def live_run(suite: Suite, order: RunRequest, scenarios: list[Scenario]) -> RunInfo:
-    info = _describe(suite, order, order.settings)
+def live_run(suite: Suite, request: RunRequest, scenarios: list[Scenario]) -> RunInfo:
+    info = _describe(suite, request, request.settings)
     dimensions = {scenario.id: scenario.dimensions for scenario in scenarios}
-    names, info.selection = select(dimensions, order.only, order.failed_in)
-    info.plan = {name: list(range(order.repeats or 1)) for name in names}
+    names, info.selection = select(dimensions, request.only, request.failed_in)
+    info.plan = {name: list(range(request.repeats or 1)) for name in names}
     return info
 
 
 def replay_run(
-    suite: Suite, order: RunRequest, source: RunInfo, recorded: dict[Key, dict[str, str]]
+    suite: Suite, request: RunRequest, source: RunInfo, recorded: dict[Key, dict[str, str]]
 ) -> RunInfo:
     """Settings that were chosen for the recording carry over. The rest, and the model, are today's."""
     if not suite.config.replayable:
@@ -63,10 +63,10 @@ def replay_run(
         )
     kept = suite.config.settings.keys() - {suite.config.model_setting}
     carried = {key: source.settings[key] for key in source.chosen if key in kept}
-    info = _describe(suite, order, carried | order.settings)
+    info = _describe(suite, request, carried | request.settings)
     info.kind, info.source = "replay", source.name
     names, info.selection = select(
-        {name: found for (name, _), found in recorded.items()}, order.only, order.failed_in
+        {name: found for (name, _), found in recorded.items()}, request.only, request.failed_in
     )
     info.selection.failed_in += source.selection.failed_in
     info.selection.by_id |= source.selection.by_id
@@ -75,30 +75,30 @@ def replay_run(
     repeats: dict[str, list[int]] = {}
     for name, repeat in recorded:
         repeats.setdefault(name, []).append(repeat)
-    info.plan = {name: list(range(order.repeats)) if order.repeats else repeats[name] for name in names}
+    info.plan = {name: list(range(request.repeats)) if request.repeats else repeats[name] for name in names}
     return info
 
 
-def _describe(suite: Suite, order: RunRequest, chosen: dict[str, Any]) -> RunInfo:
-    model = order.model or suite.config.model
+def _describe(suite: Suite, request: RunRequest, chosen: dict[str, Any]) -> RunInfo:
+    model = request.model or suite.config.model
     if model:
         check_name(model)
-    if order.repeats is not None and order.repeats < 1:
-        raise TideError(f"{order.repeats} repeats were asked for; give 1 or more")
+    if request.repeats is not None and request.repeats < 1:
+        raise TideError(f"{request.repeats} repeats were asked for; give 1 or more")
     try:
         settings = to_jsonable_python(suite.settings(chosen))  # as a resume will read them back
     except PydanticSerializationError as error:
         raise TideError(f"settings are stored as JSON, so give plain values: {error}") from None
     return RunInfo(
-        name=order.name,
+        name=request.name,
         kind="live",
         suite=suite.name,
         model=model,
-        price=order.price,
+        price=request.price,
         settings=settings,
         chosen=sorted(chosen),
         setting_layers=dict(suite.config.setting_layers),
-        seed=order.seed,
+        seed=request.seed,
         commit=git_commit(suite.folder),
-        max_cost=order.max_cost,
+        max_cost=request.max_cost,
     )

@@ -1,4 +1,4 @@
-"""Decides what a run will ask, and makes its attempts."""
+"""Selects a run's scenarios, and makes an attempt for each."""
 
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
@@ -54,7 +54,7 @@ def live_attempts(run_context: RunContext, scenarios: list[Scenario], keys: list
         )
     config = run_context.suite.config
 
-    def script(scenario: Scenario, repeat: int) -> Trace:
+    def unanswered(scenario: Scenario, repeat: int) -> Trace:
         return Trace(
             scenario=scenario.id,
             repeat=repeat,
@@ -66,7 +66,7 @@ def live_attempts(run_context: RunContext, scenarios: list[Scenario], keys: list
             turns=[Turn(user=text) for text in scenario.turns],
         )
 
-    return (Attempt(run_context, script(by_id[name], repeat)) for name, repeat in keys)
+    return (Attempt(run_context, unanswered(by_id[name], repeat)) for name, repeat in keys)
 
 
 def replay_attempts(run_context: RunContext, source: RunFolder, keys: list[Key]) -> Iterator[Attempt]:

@@ -12,7 +12,7 @@ from tide_lab.records.trace import ModelCall, ToolCall, ToolUse, Trace, Turn
 
 
 class Recorder:
-    """Only watches. This is all that happens in production; a run adds its rules in `Attempt`."""
+    """Records without interfering, as `tl.record` needs. `Attempt` adds a run's limits."""
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
@@ -23,10 +23,10 @@ class Recorder:
         self._lock = threading.RLock()
         self._began = time.monotonic()
         self._prompts: dict[str, None] = {}
-        self._claimed: list[ToolUse] = []
+        self._answered: list[ToolUse] = []
 
     def begin_turn(self, turn: Turn) -> None:
-        self.turn, self._began, self._claimed = turn, time.monotonic(), []
+        self.turn, self._began, self._answered = turn, time.monotonic(), []
         turn.started = utc_now()
 
     def end_turn(self, answer: str | None) -> None:
@@ -40,8 +40,8 @@ class Recorder:
     def model_call_begins(self, call: ModelCall, body: dict[str, Any]) -> None:
         with self._lock:
             if call.role == "agent":
-                self._note_offer(body)
-                self._note_unmarked_tools(body)
+                self._record_prompt_and_tools(body)
+                self._record_unmarked_tools(body)
             self.turn.steps.append(call)
 
     def model_call_ends(self, call: ModelCall, waited_seconds: float, fault: Fault | None) -> None:
@@ -54,7 +54,7 @@ class Recorder:
             fitting = [use for use in self._open_requests() if use.name in names]
             asked = max(fitting, key=lambda use: use.arguments == call.arguments, default=None)
             if asked:
-                self._claimed.append(asked)
+                self._answered.append(asked)
                 call.id = asked.id
             self.turn.steps.append(call)
 
@@ -63,9 +63,9 @@ class Recorder:
 
     def _open_requests(self) -> list[ToolUse]:
         last = next((call for call in reversed(self.turn.model_calls) if call.role == "agent"), None)
-        return [use for use in (last.tool_uses if last else []) if not any(use is c for c in self._claimed)]
+        return [use for use in (last.tool_uses if last else []) if not any(use is c for c in self._answered)]
 
-    def _note_offer(self, body: dict[str, Any]) -> None:
+    def _record_prompt_and_tools(self, body: dict[str, Any]) -> None:
         if system := text_of(body.get("system")):
             self._prompts[system] = None
             self.trace.system = "\n\n".join(self._prompts)
@@ -75,7 +75,7 @@ class Recorder:
             offered.setdefault(tool.get("name"), kept)
         self.trace.tools = list(offered.values())
 
-    def _note_unmarked_tools(self, body: dict[str, Any]) -> None:
+    def _record_unmarked_tools(self, body: dict[str, Any]) -> None:
         """A result for a request that no @tl.tool answered came from a tool without the decorator."""
         offered = {tool.get("name") for tool in self.trace.tools or []}
         waiting = {use.id: use for use in self._open_requests() if use.name in offered}
@@ -84,7 +84,7 @@ class Recorder:
             use = waiting.get(block.get("tool_use_id"))
             if use is None:
                 continue
-            self._claimed.append(use)
+            self._answered.append(use)
             call = ToolCall(
                 id=use.id, name=use.name, arguments=use.arguments, output=text_of(block.get("content"))
             )

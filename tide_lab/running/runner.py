@@ -1,4 +1,4 @@
-"""Plays a run's attempts side by side, and decides when the run must stop.
+"""Runs attempts concurrently, and decides when the run must stop.
 
 Each attempt has a thread. The calling thread only waits, masks and writes, so it can always be interrupted.
 """
@@ -24,31 +24,37 @@ class CrashProbe:
     def __init__(self, first: list[tuple[str, int]]) -> None:
         self._waiting = set(first)
         self.held: list[Trace] = []
-        self.alarm: Fault | None = None
+        self.fault: Fault | None = None
 
-    def sift(self, trace: Trace) -> list[Trace]:
+    def release(self, trace: Trace) -> list[Trace]:
         """The traces that may now be written."""
         key, fault = (trace.scenario, trace.repeat), trace.fault
-        if not self._waiting and not self.alarm:
+        if not self._waiting and not self.fault:
             return [trace]
-        if fault is None or fault.kind != "exception" or (self.held and _way(self.held[0]) != _way(trace)):
-            released, self.held, self._waiting, self.alarm = [*self.held, trace], [], set(), None
+        if (
+            fault is None
+            or fault.kind != "exception"
+            or (self.held and _crash_signature(self.held[0]) != _crash_signature(trace))
+        ):
+            released, self.held, self._waiting, self.fault = [*self.held, trace], [], set(), None
             return released
         self.held.append(trace)
         self._waiting.discard(key)
         if not self._waiting:
             place = f" ({fault.where})" if fault.where else ""
             detail = f"the agent crashed the same way on each of its first scenarios{place}: {fault.detail}"
-            self.alarm = Fault(kind="setup", detail=detail, where=fault.where)
+            self.fault = Fault(kind="setup", detail=detail, where=fault.where)
         return []
 
 
-def _way(trace: Trace) -> tuple[str, str] | None:
-    """The type of a crash and its place. The message may quote the question, so it is left out."""
+def _crash_signature(trace: Trace) -> tuple[str, str] | None:
+    """The type of a crash and where it was raised. The message may quote the question, so it is left out."""
     return (trace.fault.detail.partition(":")[0], trace.fault.where) if trace.fault else None
 
 
 class Runner:
+    """Hands each finished trace to `keep`. `stopped` says why the run ended early, if it did."""
+
     def __init__(self, concurrency: int, probe: CrashProbe, keep: Callable[[Trace], None]) -> None:
         self.stopped: Fault | None = None
         self.crash: BaseException | None = None
@@ -57,24 +63,24 @@ class Runner:
         self._done: queue.SimpleQueue[Attempt] = queue.SimpleQueue()
         self._outages = 0
 
-    def play(self, attempts: Iterator[Attempt], tick: Callable[[], None], replay: bool) -> None:
+    def run(self, attempts: Iterator[Attempt], tick: Callable[[], None], replay: bool) -> None:
         with guarding(replay) as guard:
             try:
                 while self._launch(attempts, guard):
                     ended = self._wait()
-                    if guard.strays:
-                        self.stopped = Fault(kind="setup", detail=guard.strays[0])
+                    if guard.violations:
+                        self.stopped = Fault(kind="setup", detail=guard.violations[0])
                         break
                     for attempt in ended:
                         self._collect(attempt)
-                    self.stopped = self._probe.alarm or self.stopped
+                    self.stopped = self._probe.fault or self.stopped
                     if self.stopped and self.stopped.kind == "setup":
                         break
                     tick()
             except KeyboardInterrupt:
                 self.stopped = Fault(kind="interrupted", detail="it was interrupted")
-                for attempt, playing in list(self._active.items()):
-                    if playing.done() and not guard.strays:  # finished and paid for, but not yet written
+                for attempt, future in list(self._active.items()):
+                    if future.done() and not guard.violations:  # finished and paid for, but not yet written
                         self._collect(attempt)
                 raise
             finally:
@@ -86,10 +92,10 @@ class Runner:
         while (
             not self.stopped and len(self._active) < self._concurrency and (attempt := next(attempts, None))
         ):
-            self._active[attempt] = playing = spawn(attempt.play)
-            guard.agents.add(playing)
-            playing.add_done_callback(guard.agents.discard)
-            playing.add_done_callback(lambda _, done=attempt: self._done.put(done))  # type: ignore[misc]
+            self._active[attempt] = future = spawn(attempt.run)
+            guard.agents.add(future)
+            future.add_done_callback(guard.agents.discard)
+            future.add_done_callback(lambda _, done=attempt: self._done.put(done))  # type: ignore[misc]
         return bool(self._active)
 
     def _wait(self) -> set[Attempt]:
@@ -118,5 +124,5 @@ class Runner:
                 self.stopped = fault
             return
         self._outages = 0
-        for released in self._probe.sift(trace):
+        for released in self._probe.release(trace):
             self._keep(released)

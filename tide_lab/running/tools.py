@@ -6,12 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast, overload
 
 from tide_lab.errors import TideError
-from tide_lab.running.guard import recorder
+from tide_lab.running.guard import marked_names, recorder
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-# Lets a replay stop before the agent acts on a model's request for a tool that would run live.
-marked_names: set[str] = set()
 
 
 @overload
@@ -31,31 +28,35 @@ def tool(
     stub: Any = None,
     ignore: Iterable[str] = (),
 ) -> Any:
-    """Marks a tool, sync or async.
+    """Marks a tool, sync or async, so that a run records it and a replay answers it from the recording.
 
-    `name` is what the model calls it, if not the function's name. A tool that `writes` never executes in a run
-    unless the suite allows it: `stub` answers, as a value or as a function of the same arguments. Arguments
-    named in `ignore`, such as a connection or a context, are neither recorded nor matched.
+    Args:
+        function: The tool, when the decorator is used without brackets.
+        name: What the model calls the tool, if not the function's name.
+        writes: Whether it changes anything. Such a tool runs only if the suite lists it in `allow_writes`.
+        stub: What answers in place of a tool that writes: a value, or a function of the same arguments.
+            By default, `{"ok": True}`.
+        ignore: Arguments that are neither recorded nor matched, such as a connection or a context.
     """
 
     def mark(function: F) -> F:
-        called = name or getattr(function, "__name__", None)
-        if called is None:
+        tool_name = name or getattr(function, "__name__", None)
+        if tool_name is None:
             raise TideError(
                 "@tl.tool takes a function; put it directly above the def, under other decorators"
             )
-        marked_names.add(called)
+        marked_names.add(tool_name)
 
         @functools.cache
-        def described() -> Any:
+        def marked_tool() -> Any:
             from tide_lab.running.invocation import Tool
 
-            return Tool(function, called, writes, stub, ignore)
+            return Tool(function, tool_name, writes, stub, ignore)
 
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
-            found = recorder(f"the tool {called}", writes=writes)
-            return described().invoke(found, args, kwargs) if found else function(*args, **kwargs)
+            found = recorder(f"the tool {tool_name}", writes=writes)
+            return marked_tool().invoke(found, args, kwargs) if found else function(*args, **kwargs)
 
         @functools.wraps(function)
         async def call_async(*args: Any, **kwargs: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The verbs that make a run."""
+"""`Lab.run`, `Lab.replay`, `Lab.resume` and `Lab.model`."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,13 @@ from tide_lab.suites.verbs import Price, Verbs
 
 class RunningVerbs(Verbs):
     def model(self, name: str = OFFLINE, *, suite: str | None = None, max_cost: float | None = None) -> Model:
-        """A model to call outside a run, under the suite's prices and cap."""
+        """A model to call outside a run, under a cost cap.
+
+        Args:
+            name: `PROVIDER:MODEL`, or "offline" for the suite's stand-in.
+            suite: The suite whose prices, limits and stand-in apply.
+            max_cost: The cap in dollars on all calls to the returned model. By default, the suite's.
+        """
         owner = self.suite(suite) if suite else None
         config = owner.config if owner else SuiteConfig()
         stand_in = owner.resolve(config.stand_in) if owner and config.stand_in else None
@@ -41,13 +47,26 @@ class RunningVerbs(Verbs):
         price: Price | None = None,
         seed: int = 0,
     ) -> Run:
-        """Asks a suite's scenarios, live. `only` takes ids, `DIMENSION=VALUE` and `failed:RUN`."""
+        """Runs the agent on a suite's scenarios with its real tools, and records a trace of each.
+
+        Args:
+            suite: The name of a folder under `scenarios/`.
+            name: A name for the run. By default, the suite's name with the date and time.
+            model: `PROVIDER:MODEL`, in place of the agent's own. A suite with `model_setting` takes several.
+            settings: Changes to the suite's `[settings]`.
+            repeats: How many times to ask each scenario.
+            only: Which scenarios to ask: ids, `DIMENSION=VALUE` or `failed:RUN`. By default, all.
+            max_cost: The cost cap in dollars. By default, the suite's.
+            concurrency: How many scenarios run at once. By default, the suite's.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
+            seed: Varies what an offline stand-in answers.
+        """
         opened = self.suite(suite)
         name = name or self._dated(suite)
         model, settings = with_models(opened, model, settings or {})
-        order = RunRequest(name, self._failed, model, price, settings, repeats, only, max_cost, seed)
+        request = RunRequest(name, self._failed, model, price, settings, repeats, only, max_cost, seed)
         scenarios = load_scenarios(opened, opened.settings(settings))
-        return self._start(opened, live_run(opened, order, scenarios), scenarios, concurrency)
+        return self._start(opened, live_run(opened, request, scenarios), scenarios, concurrency)
 
     def replay(
         self,
@@ -64,7 +83,21 @@ class RunningVerbs(Verbs):
         seed: int = 0,
         suite: str | None = None,
     ) -> Run:
-        """Asks a run's questions again under today's code, with its clock and its tool outputs."""
+        """Runs today's agent on a run's questions, with the recorded clock and tool outputs.
+
+        Args:
+            run: The run to replay, or its name.
+            name: A name for the new run. By default, the old name with "-replay".
+            model: `PROVIDER:MODEL`, in place of the agent's own. The recorded run's does not carry over.
+            settings: Changes to the settings, on top of those that the recorded run was given.
+            repeats: How many times to ask each scenario. By default, as often as it was recorded.
+            only: Which scenarios to ask: ids, `DIMENSION=VALUE` or `failed:RUN`. By default, all.
+            max_cost: The cost cap in dollars. By default, the suite's.
+            concurrency: How many scenarios run at once. By default, the suite's.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
+            seed: Varies what an offline stand-in answers.
+            suite: The suite whose agent answers, if not the run's own.
+        """
         source = self._open(run)
         if source.missing:
             raise TideError(
@@ -72,9 +105,9 @@ class RunningVerbs(Verbs):
             )
         opened = self._suite_of(source, suite)
         name = name or self.runs.free_name(f"{source.folder.name[:80]}-replay")
-        order = RunRequest(name, self._failed, model, price, settings or {}, repeats, only, max_cost, seed)
+        request = RunRequest(name, self._failed, model, price, settings or {}, repeats, only, max_cost, seed)
         recorded = {key: row.dimensions for key, row in source.rows.items()}
-        return self._start(opened, replay_run(opened, order, source.info, recorded), [], concurrency)
+        return self._start(opened, replay_run(opened, request, source.info, recorded), [], concurrency)
 
     def resume(
         self,
@@ -84,7 +117,14 @@ class RunningVerbs(Verbs):
         concurrency: int | None = None,
         price: Price | None = None,
     ) -> Run:
-        """Finishes a run. `max_cost` is the cap on all of its spending, what is already spent included."""
+        """Finishes a run that was capped or interrupted. Finished traces are not asked again.
+
+        Args:
+            run: The run, or its name.
+            max_cost: A new cap in dollars on all of the run's spending, what is already spent included.
+            concurrency: How many scenarios run at once. By default, the suite's.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
+        """
         stopped = self._open(run)
         if stopped.missing or (stopped.info.plan and not stopped.info.layers):
             suite = self._suite_of(stopped)

@@ -35,7 +35,7 @@ def is_users(file: str | None) -> bool:
 
 
 def code_fingerprint(function: Callable[..., Any]) -> str | None:
-    """Covers the function and all of the user's top-level code that it names, near or far.
+    """Covers the function and all of the user's top-level code that it uses, directly or not.
 
     Comments, layout and docstrings are left out, and so is a prompt that merely shares the file.
     """
@@ -122,7 +122,7 @@ def _top_level(module: ModuleType) -> dict[str, list[ast.stmt]]:
 
 
 def refuse_stale_modules(roots: list[Path], agent: Callable[..., Any]) -> None:
-    """A suite's own code is loaded afresh. The user's other modules are Python's to keep, so an edit is reported."""
+    """A suite's own code is loaded afresh. Python caches the user's other modules, so an edit to one is an error."""
     package = (getattr(agent, "__module__", None) or "").partition(".")[0]
     for name, module in list(sys.modules.items()):
         fields = vars(module) if isinstance(module, ModuleType) else {}

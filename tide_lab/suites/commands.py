@@ -33,7 +33,7 @@ def new(context: typer.Context, suite: str, as_json: Json = False) -> None:
 
 @app.command()
 def demo(as_json: Json = False) -> None:
-    """Play the whole loop on the shipped suites, with no key and no network."""
+    """Run the whole evaluation loop on the shipped suites, with no key and no network."""
     lab = open_lab()
     if not any(lab.suite(name).config.demo for name in lab.workspace.suite_names()):
         lab.init()

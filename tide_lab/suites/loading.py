@@ -1,6 +1,7 @@
 """Loads a suite's code by path, as a private package whose name changes when the code does.
 
 Two workspaces therefore never share a module, and an edit made while a kernel lives is picked up.
+`sys.path` is never changed: the workspace and the suite's `paths` are searched only for a suite's own imports.
 """
 
 import builtins
@@ -8,6 +9,7 @@ import hashlib
 import importlib
 import sys
 import threading
+import traceback
 from collections.abc import Sequence
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -20,6 +22,8 @@ PREFIX = "_tide_suite_"
 # A prompt that a module reads as it is imported is as much a part of the loaded code as the module is.
 _LOADED_WITH_CODE = {".py", ".md", ".txt", ".toml", ".json", ".yaml", ".yml", ".j2", ".jinja", ".sql"}
 _lock = threading.Lock()
+# The extra folders from which a top-level module may import: a suite's package, and whatever was found there.
+_roots: dict[str, list[str]] = {}
 
 
 def source_digest(folder: Path) -> str:
@@ -37,12 +41,25 @@ def source_digest(folder: Path) -> str:
     return total.hexdigest()[:16]
 
 
-def load_package(folder: Path, version: str) -> str:
+def import_for_suite(name: str, folder: Path, version: str, roots: list[Path]) -> ModuleType:
+    """The suite's own module of this name, or else one from the environment, or else one from `roots`."""
+    package = _load_package(folder, version)
+    _roots[package] = list(map(str, roots))
+    if holds(folder, name):
+        return importlib.import_module(f"{package}.{name}")
+    top = name.partition(".")[0]
+    if top not in sys.modules and PathFinder.find_spec(top, _roots[package]):
+        _roots[top] = _roots[package]
+    return importlib.import_module(name)
+
+
+def _load_package(folder: Path, version: str) -> str:
     """The name under which this version of the folder's code is importable."""
     name = PREFIX + hashlib.sha256(f"{folder}{version}".encode()).hexdigest()[:12]
     with _lock:
         if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
             sys.meta_path.insert(0, _Finder())
+            sys.meta_path.append(_RootsFinder())
         if name not in sys.modules:
             spec = ModuleSpec(name, None, is_package=True)
             spec.submodule_search_locations = [str(folder)]
@@ -90,3 +107,20 @@ class _Finder(MetaPathFinder):
         if spec and spec.origin and isinstance(spec.loader, SourceFileLoader):
             spec.loader = _Loader(fullname, spec.origin)
         return spec
+
+
+class _RootsFinder(MetaPathFinder):
+    """Asked last. It finds a module in a suite's extra folders, if that suite's code is on the call stack."""
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if path is not None:
+            return None
+        callers = (str(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(None))
+        for name in (fullname, *callers):
+            roots = _roots.get(name.partition(".")[0])
+            if roots and (spec := PathFinder.find_spec(fullname, roots)):
+                _roots[fullname] = roots
+                return spec
+        return None

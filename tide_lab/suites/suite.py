@@ -1,7 +1,5 @@
 """A suite: a folder with a suite.toml, as it is on disk at the moment it is opened."""
 
-import importlib
-import sys
 import traceback
 from functools import cached_property
 from pathlib import Path
@@ -27,16 +25,13 @@ class Suite:
 
     @property
     def import_roots(self) -> list[Path]:
+        """The folders outside the suite from which its code may import: `paths`, then the workspace."""
         return [*((self.folder / path).resolve() for path in self.config.paths), self.folder.parent.parent]
 
     def module(self, name: str) -> ModuleType:
         """One of the suite's own modules, or else one from the workspace, `paths` or the environment."""
-        sys.path.extend(str(root) for root in self.import_roots if str(root) not in sys.path)
-        own = loading.holds(self.folder, name)
         try:
-            return importlib.import_module(
-                f"{loading.load_package(self.folder, self.version)}.{name}" if own else name
-            )
+            return loading.import_for_suite(name, self.folder, self.version, self.import_roots)
         except TideError:
             raise
         except Exception as error:
@@ -57,7 +52,7 @@ class Suite:
         return getattr(module, attribute)
 
     def settings(self, changes: dict[str, Any] | None = None) -> dict[str, Any]:
-        """The defaults with the changes laid over them."""
+        """The suite's `[settings]`, updated with `changes`."""
         for key in changes or {}:
             if key not in self.config.settings:
                 cure = suggest(key, list(self.config.settings))

@@ -1,4 +1,4 @@
-"""What all the verbs share: a workspace, with its suites and runs."""
+"""The base of `Lab`: a workspace, with its suites and runs."""
 
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +14,12 @@ Price = tuple[float, float]  # dollars per million input and output tokens
 
 class Verbs:
     def __init__(self, path: str | Path | None = None, *, scheduler: object = None) -> None:
-        """With a Dask `scheduler`, an address or a Client, running, checking and judging are spread over it."""
+        """Opens a workspace.
+
+        Args:
+            path: Its folder. By default, `$TIDE_LAB_WORKSPACE`, or the nearest workspace at or above here.
+            scheduler: A Dask address, `Client` or cluster, over which running, checking and judging are spread.
+        """
         self.scheduler = scheduler
         self.workspace = Workspace.find(path)
         self.path = self.workspace.root
@@ -25,10 +30,19 @@ class Verbs:
         scaffold.create_workspace(self.path)
 
     def new(self, name: str) -> Path:
-        """Lays out a suite for your own agent or traces. It runs as it is."""
+        """Lays out a suite for your own agent or traces, and returns its folder. It runs as it is.
+
+        Args:
+            name: The name of the new folder under `scenarios/`.
+        """
         return scaffold.create_suite(self.path, name)
 
     def suite(self, name: str) -> Suite:
+        """Opens a suite as it is on disk now.
+
+        Args:
+            name: The name of its folder under `scenarios/`.
+        """
         return self.workspace.suite(name)
 
     def _open(self, run: Run | str) -> Run:

@@ -1,4 +1,4 @@
-"""An attempt that is played on a cluster's worker, by the same runner as here."""
+"""An attempt that runs on a Dask worker, through the same runner as a local one."""
 
 from collections.abc import Container
 
@@ -17,45 +17,45 @@ class RemoteAttempt(Attempt):
     def __init__(self, planned: Attempt, cluster: Cluster) -> None:
         super().__init__(planned.run_context, planned.trace, planned.recording)
         self._cluster = cluster
-        self._played: Trace | None = None
+        self._result: Trace | None = None
 
-    def play(self) -> None:
+    def run(self) -> None:
         recorded = (self.recording.trace, self.recording.harmless) if self.recording else None
         try:
-            self._played = self._cluster.call(
-                _play, self.run_context.info, self.run_context.key, self.trace, recorded
+            self._result = self._cluster.call(
+                _run_on_worker, self.run_context.info, self.run_context.key, self.trace, recorded
             )
         except ModelError as error:
             self.stop(error.fault)
         except BaseException as error:
-            self.stop(Fault(kind="setup", detail=f"a worker could not play the scenario: {error}"))
+            self.stop(Fault(kind="setup", detail=f"a worker could not run the scenario: {error}"))
 
     def check_clock(self) -> None:
         """The worker keeps the time, since waiting for a worker is not the agent's."""
 
     def finish(self) -> Trace:
-        return self._played or super().finish()
+        return self._result or super().finish()
 
 
-def _play(
-    site: WorkerContext,
+def _run_on_worker(
+    worker: WorkerContext,
     info: RunInfo,
     key: bytes,
-    script: Trace,
+    planned: Trace,
     recorded: tuple[Trace, Container[str]] | None,
 ) -> Trace:
-    assert site.suite is not None
-    run_context = site.kept.get("rig") or site.kept.setdefault(
-        "rig", RunContext(site.suite, info, site.meter, key)
+    assert worker.suite is not None
+    run_context = worker.kept.get("run_context") or worker.kept.setdefault(
+        "run_context", RunContext(worker.suite, info, worker.meter, key)
     )
     recording = Recording(recorded[0], key, recorded[1]) if recorded else None
-    played: list[Trace] = []
-    runner = Runner(1, CrashProbe([]), played.append)
-    attempt = Attempt(run_context, script.model_copy(deep=True), recording)
+    finished: list[Trace] = []
+    runner = Runner(1, CrashProbe([]), finished.append)
+    attempt = Attempt(run_context, planned.model_copy(deep=True), recording)
 
     def stop_with_the_run() -> None:
-        if site.over.is_set():
+        if worker.over.is_set():
             attempt.stop(Fault(kind="interrupted", detail="the run was stopped"))
 
-    runner.play(iter([attempt]), tick=stop_with_the_run, replay=recording is not None)
-    return played[0] if played else attempt.finish().model_copy(update={"fault": runner.stopped})
+    runner.run(iter([attempt]), tick=stop_with_the_run, replay=recording is not None)
+    return finished[0] if finished else attempt.finish().model_copy(update={"fault": runner.stopped})

@@ -12,8 +12,8 @@ from tide_lab.models.budget import Budget
 from tide_lab.models.failures import ModelError
 from tide_lab.models.threads import spawn
 
-_ROLL_CALL_SECONDS = 0.5
-_SLACK_SECONDS = 30  # beyond what a request may wait for money, before its keeper is taken to be gone
+_POLL_SECONDS = 0.5
+_SLACK_SECONDS = 30  # beyond what a request may wait for money, before the budget server counts as lost
 _OVER = "the work was stopped"
 
 
@@ -26,7 +26,7 @@ class BudgetServer:
         self._requests = Queue(self.name, client=client)
         self._held: dict[str, str] = {}  # the worker that holds each reservation
         self._closed = threading.Event()
-        self._serving = [spawn(self._serve), spawn(self._call_the_roll)]
+        self._serving = [spawn(self._serve), spawn(self._settle_for_lost_workers)]
 
     def close(self) -> None:
         """What is still reserved may yet be spent, so it counts as spent."""
@@ -44,8 +44,8 @@ class BudgetServer:
         while request := self._requests.get():
             spawn(partial(self._answer, *request))
 
-    def _call_the_roll(self) -> None:
-        while not self._closed.wait(_ROLL_CALL_SECONDS):
+    def _settle_for_lost_workers(self) -> None:
+        while not self._closed.wait(_POLL_SECONDS):
             held, alive = dict(self._held), self._client.nthreads()
             for call in (call for call, worker in held.items() if worker not in alive):
                 self._settle(call, None)
@@ -75,7 +75,7 @@ class BudgetServer:
 
 
 class SharedBudget(Budget):
-    """A worker's end. With no answer from the keeper, nothing is spent."""
+    """A worker's view of the budget. With no answer from the `BudgetServer`, nothing is spent."""
 
     def __init__(self, client: Client, worker: str, name: str, cap: float | None) -> None:
         super().__init__(cap)

@@ -15,7 +15,7 @@ from tide_lab.errors import TideError
 from tide_lab.models.failures import ModelError
 from tide_lab.models.meter import Meter
 from tide_lab.models.threads import spawn
-from tide_lab.running.cluster.profiler import guard_the_profiler
+from tide_lab.running.cluster.profiler import safe_profiler
 from tide_lab.suites.config import Limits
 from tide_lab.suites.scaffold import own_files
 from tide_lab.suites.suite import Suite
@@ -29,7 +29,7 @@ _LOST = "the Dask scheduler was lost, or gave up the work; see that it is runnin
 
 @dataclass
 class WorkerContext:
-    """What a function is handed on a worker. `kept` lasts until the work is `over`."""
+    """A function's first argument on a worker. `kept` is a cache that lasts until the work is `over`."""
 
     suite: Suite | None
     meter: Meter
@@ -47,22 +47,22 @@ class _Payload:
 
 
 class Cluster:
-    def __init__(self, client: Any, parcel: _Payload, threads: int) -> None:
+    def __init__(self, client: Any, payload: _Payload, threads: int) -> None:
         self.threads = threads
         self._client = client
         # As a task and not as scattered data, so that the scheduler can give it again when a worker is lost.
-        self._parcel = client.submit(copy.copy, parcel, pure=False)
-        self._name = parcel.budget
+        self._payload = client.submit(copy.copy, payload, pure=False)
+        self._name = payload.budget
         self._under_way: set[Any] = set()
 
     def call(self, function: Callable[..., T], *args: Any) -> T:
-        """`function(site, *args)`. Where a worker is lost, Dask runs it again on another."""
+        """`function(context, *args)`. Where a worker is lost, Dask runs it again on another."""
         from distributed import KilledWorker
 
         if self._client.status != "running":
             raise ModelError("setup", _LOST)
         key = f"{function.__name__.strip('_')}-{uuid.uuid4().hex}"
-        future = self._client.submit(_at_site, self._parcel, function, _Sealed(args), key=key)
+        future = self._client.submit(_call_on_worker, self._payload, function, _Arguments(args), key=key)
         self._under_way.add(future)
         try:
             self._wait_for(future)
@@ -78,17 +78,19 @@ class Cluster:
     def close(self) -> None:
         with suppress(Exception):  # the scheduler may be what went wrong
             if self._client.status == "running":
-                self._client.cancel([*self._under_way, self._parcel])
-                self._client.run(_forget, self._name, on_error="ignore")
+                self._client.cancel([*self._under_way, self._payload])
+                self._client.run(_close_context, self._name, on_error="ignore")
 
     def _wait_for(self, future: Any) -> None:
         """Dask itself would wait for ever for a worker to come back."""
-        deserted = 0
+        polls_without_workers = 0
         while not future.done():
             with suppress(TimeoutError):
                 future.exception(timeout=_WORKER_SECONDS)
-            deserted = 0 if future.done() or self._client.nthreads() else deserted + 1
-            if deserted > 1:
+            polls_without_workers = (
+                0 if future.done() or self._client.nthreads() else polls_without_workers + 1
+            )
+            if polls_without_workers > 1:
                 raise ModelError("setup", _NO_WORKERS)
 
 
@@ -111,13 +113,13 @@ def spread(scheduler: Any, suite: Suite | None, meter: Meter | None = None) -> I
 
         if not (threads := sum(client.nthreads().values())):
             raise TideError(_NO_WORKERS)
-        keeper = BudgetServer(client, meter.budget)
-        stack.callback(keeper.close)
+        budget_server = BudgetServer(client, meter.budget)
+        stack.callback(budget_server.close)
         sent = copy.copy(meter)
         del sent.budget
-        parcel = _Payload(suite.folder if suite else None, {}, sent, keeper.name, meter.budget.cap)
-        parcel.files = _contents(suite.folder) if suite else {}
-        cluster = Cluster(client, parcel, threads)
+        payload = _Payload(suite.folder if suite else None, {}, sent, budget_server.name, meter.budget.cap)
+        payload.files = _contents(suite.folder) if suite else {}
+        cluster = Cluster(client, payload, threads)
         stack.callback(cluster.close)
         try:
             cluster.call(bool)
@@ -159,48 +161,48 @@ def _contents(folder: Path) -> dict[str, bytes]:
 
 
 @dataclass
-class _Sealed:
+class _Arguments:
     """Keeps Dask from reading a tuple or a string among the arguments as a task."""
 
     args: tuple[Any, ...]
 
 
-_sites: dict[str, tuple[WorkerContext, ExitStack]] = {}  # on a worker
+_contexts: dict[str, tuple[WorkerContext, ExitStack]] = {}  # on a worker
 _lock = threading.Lock()
 
 
-def _at_site(parcel: _Payload, function: Callable[..., T], sealed: _Sealed) -> T:
+def _call_on_worker(payload: _Payload, function: Callable[..., T], arguments: _Arguments) -> T:
     from distributed import get_client, get_worker
 
     from tide_lab.running.cluster.budget import SharedBudget
 
     with _lock:
-        if parcel.budget not in _sites:
-            guard_the_profiler()
-            stack, meter = ExitStack(), copy.copy(parcel.meter)
-            site = WorkerContext(_suite_here(parcel, stack), meter)
-            meter.budget = SharedBudget(get_client(), get_worker().address, parcel.budget, parcel.cap)
+        if payload.budget not in _contexts:
+            stack, meter = ExitStack(), copy.copy(payload.meter)
+            context = WorkerContext(_suite_here(payload, stack), meter)
+            stack.enter_context(safe_profiler())
+            meter.budget = SharedBudget(get_client(), get_worker().address, payload.budget, payload.cap)
             stack.callback(meter.budget.close)
-            stack.callback(site.over.set)
-            _sites[parcel.budget] = site, stack
-        site = _sites[parcel.budget][0]
-    return function(site, *sealed.args)
+            stack.callback(context.over.set)
+            _contexts[payload.budget] = context, stack
+        context = _contexts[payload.budget][0]
+    return function(context, *arguments.args)
 
 
-def _suite_here(parcel: _Payload, stack: ExitStack) -> Suite | None:
+def _suite_here(payload: _Payload, stack: ExitStack) -> Suite | None:
     """The workspace's own folder where this worker sees the same one, or else a copy."""
-    folder = parcel.folder
+    folder = payload.folder
     if folder is None:
         return None
-    if not folder.is_dir() or _contents(folder) != parcel.files:
+    if not folder.is_dir() or _contents(folder) != payload.files:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "scenarios", folder.name)
-        for name, content in parcel.files.items():
+        for name, content in payload.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
     return Suite(folder)
 
 
-def _forget(budget: str) -> None:
+def _close_context(budget: str) -> None:
     """Runs on the worker's event loop, which whoever holds the lock may be waiting for."""
-    if found := _sites.pop(budget, None):
+    if found := _contexts.pop(budget, None):
         found[1].close()
