@@ -33,7 +33,7 @@ BUILT_IN: tuple[Check, ...] = (
     completeness.complete_trace,
 )
 OFF_BY_DEFAULT = frozenset({"currency_format", "account_number", "risky_product"})
-REVISION = 1  # raise it when a built-in check changes its mind, so that stored results are not reused
+REVISION = 1  # raise it when a built-in check changes its results, so that stored results are not reused
 SHOWN = 5  # problems in one result's detail
 
 

@@ -13,15 +13,20 @@ class Skipped(BaseException):
 def check(function: Function) -> Function:
     """Marks a function in a suite's checks.py as a check, under the function's name.
 
-    It takes a trace, then its options as keyword parameters. It fails by returning what is wrong as a
-    string (or False), and passes by returning nothing (or True).
+    Args:
+        function: Takes a trace, then its options as keyword parameters. It fails by returning what is wrong
+            as a string (or False), and passes by returning nothing (or True).
     """
     vars(function)["is_tide_check"] = True
     return function
 
 
 def skip(reason: str) -> NoReturn:
-    """Ends a check that does not apply to this trace."""
+    """Ends a check that does not apply to this trace.
+
+    Args:
+        reason: Why it does not apply, which is shown as the result's detail.
+    """
     raise Skipped(reason)
 
 

@@ -42,5 +42,5 @@ def _on_cluster(cluster: Cluster, traces: Iterator[Trace], everything: bool) -> 
         yield from sent.popleft().result()
 
 
-def _check(site: WorkerContext, traces: list[Trace], everything: bool) -> list[CheckRow]:
-    return list(_rows(Checker(site.suite, everything), traces))
+def _check(worker: WorkerContext, traces: list[Trace], everything: bool) -> list[CheckRow]:
+    return list(_rows(Checker(worker.suite, everything), traces))

@@ -1,4 +1,4 @@
-"""Small ways into what the agent said."""
+"""Helpers for checks that read the conversation's text."""
 
 import re
 

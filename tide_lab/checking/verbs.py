@@ -13,7 +13,13 @@ if TYPE_CHECKING:
 
 class CheckingVerbs(Verbs):
     def check(self, run: Run | str, *, suite: str | None = None, everything: bool = False) -> "pd.DataFrame":
-        """A row for each trace and check. `everything` adds the checks that are off by default."""
+        """Runs the code checks, and returns a row for each trace and check. It calls no model.
+
+        Args:
+            run: The run, or its name.
+            suite: Use this suite's checks, in place of those of the run's own suite.
+            everything: Also run the checks that are off by default.
+        """
         import pandas as pd
 
         opened = self._open(run)
@@ -23,8 +29,20 @@ class CheckingVerbs(Verbs):
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def checker(self, run: Run | str, *, suite: str | None = None, everything: bool = False) -> Checker:
+        """The checks that apply to a run. Its `check(trace)` runs them on one trace.
+
+        Args:
+            run: The run, or its name.
+            suite: Use this suite's checks, in place of those of the run's own suite.
+            everything: Also run the checks that are off by default.
+        """
         return Checker(self.suite(suite) if suite else self._open(run).suite, everything)
 
     def figures(self, run: Run | str, *, suite: str | None = None) -> "pd.DataFrame":
-        """A row for each money figure that the agent said, with where it came from."""
+        """A row for each money figure that the agent said, with where it came from.
+
+        Args:
+            run: The run, or its name.
+            suite: Use this suite's checks, in place of those of the run's own suite.
+        """
         return self._open(run).figures(self.checker(run, suite=suite))

@@ -1,4 +1,4 @@
-"""One sitting at a taxonomy: the failures in hand, and each change saved as it is made."""
+"""An editing session on a taxonomy, with undo. Each change is saved as it is made."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from tide_lab.records.run import Run
 
 
 class TaxonomyEditor:
-    """It holds each answer once, if the grader or a label fails it. `shown` has the guesses by wording too."""
+    """Holds each distinct trace that the grader or a label fails. `shown` adds matches by wording to the taxonomy."""
 
     def __init__(self, runs: Sequence[Run], grader: str | None, who: str, by: By = "person") -> None:
         self.runs, self.store, self.who, self.by = list(runs), shared_taxonomy(runs), who, by
@@ -55,7 +55,7 @@ class TaxonomyEditor:
         self.refresh()
 
     def undo(self) -> str | None:
-        """Puts back what this sitting last changed, as a new version. Later changes by others stand."""
+        """Puts back what this session last changed, as a new version. Later changes by others stand."""
         if not self._undo:
             return None
         what, old, new = self._undo[-1]

@@ -1,14 +1,9 @@
 """The failure types of a run's traces, from its taxonomy and from labels."""
 
-from typing import TYPE_CHECKING
-
 from tide_lab.failures.taxonomy import TaxonomyStore
 from tide_lab.records.label import OVERALL, Standard
 from tide_lab.records.run import Run
 from tide_lab.text import read_text, read_toml
-
-if TYPE_CHECKING:
-    pass
 
 
 def taxonomy_of(run: Run) -> TaxonomyStore:

@@ -1,4 +1,4 @@
-"""What failures have in common, for a run where nobody has said what went wrong. A lead is not a cause."""
+"""Tools and checks that correlate with failure, for a run whose failures have no notes."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING

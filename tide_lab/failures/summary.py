@@ -1,4 +1,4 @@
-"""What the failures of one run, or of several rounds, come to. It writes nothing and asks no model."""
+"""Counts of failures by type and layer, for one run or several rounds. It writes nothing and calls no model."""
 
 import os
 from collections import Counter
@@ -122,7 +122,7 @@ class FailureStudy:
             return f"{name} has {counted(total, 'failure')} and no note on any; label or judge them to find types."
         if unknown == total:
             return f"{name} has {counted(total, 'failure')}, and none is traced to a layer yet."
-        rest = f"; for {unknown:,}, the layer is not known" * bool(unknown)
+        rest = f"; for {unknown:,}, the layer is not known" if unknown else ""
         verb = "was" if outside == 1 else "were"
         return f"{outside:,} of {counted(total, 'failure')} in {name} {verb} not the model's reasoning{rest}."
 
@@ -210,7 +210,8 @@ class FailureStudy:
     def __repr__(self) -> str:
         facts, lines = self.as_json(), [self.sentence_for(name) for name in self.names]
         lines += [f"{row['failures']:5}  {row['layer'] or '?':10} {row['type']}" for row in facts["ranking"]]
-        lines += [f"{facts['new']:5}  {'?':10} (new: of no known type)"] * bool(facts["new"])
+        if facts["new"]:
+            lines.append(f"{facts['new']:5}  {'?':10} (new: of no known type)")
         return "\n  ".join([*lines, f"Graded by {self.grader}.", *self.notes])
 
     def _repr_html_(self) -> str:
@@ -218,9 +219,11 @@ class FailureStudy:
 
         last, chance = self.of(), self.chance_of_new
         graded, new = self.graded[self.names[-1]], int(sum(last.status == NEW))
-        tiles = [("Failures", f"{len(last):,}", f"of {graded:,} graded in {self.names[-1]}")] * bool(graded)
+        tiles = []
+        if graded:
+            tiles.append(("Failures", f"{len(last):,}", f"of {graded:,} graded in {self.names[-1]}"))
         if any(last.status != NO_NOTE):
-            tiles.append(("Types", str(len(self.ranking)), f"and {new:,} of no known type" * bool(new)))
+            tiles.append(("Types", str(len(self.ranking)), f"and {new:,} of no known type" if new else ""))
         if chance:
             interval = f"from {chance.n:,} failures\n95% interval {chance.low:.0%} to {chance.high:.0%}"
             tiles.append(("Chance that the next is new", f"{chance.estimate:.0%}", interval))

@@ -32,18 +32,40 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         search: str = "",
         grader: str | None = None,
     ) -> "Explorer":
-        """A widget to filter, search and read a run. Its `selection` is a DataFrame of what matches."""
+        """A widget to filter, search and read a run's traces. Its `selection` is a DataFrame of what matches.
+
+        Args:
+            run: The run, or its name.
+            where: Filters to start with, such as `{"grade": "fail"}`.
+            search: Text to search for at the start.
+            grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
+                run's own grader.
+        """
         from tide_lab.failures.explorer.widget import Explorer
 
         opened = self._open(run)
         return Explorer(opened, opened.grader(grader), where or {}, search)
 
     def failures(self, runs: Rounds, *, grader: str | None = None) -> "pd.DataFrame":
-        """A row for each failed trace, with its note, its type, and that type's layer, fix, proof and watcher."""
+        """A row for each failed trace, with its note, its type, and that type's layer, fix, proof and
+        watcher.
+
+        Args:
+            runs: A run, or several rounds, oldest first: a list, or names as in "monday,tuesday".
+            grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
+                run's own grader.
+        """
         return self.failure_types(runs, grader=grader).table
 
     def failure_types(self, runs: Rounds, *, grader: str | None = None) -> "FailureStudy":
-        """What to fix next, the counts by type and layer, and whether new types still appear."""
+        """The failure types of the runs: what to fix next, counts by type and layer, and whether new types
+        still appear.
+
+        Args:
+            runs: A run, or several rounds, oldest first: a list, or names as in "monday,tuesday".
+            grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
+                run's own grader.
+        """
         from tide_lab.failures.summary import FailureStudy
 
         return FailureStudy(self._rounds(runs), grader)
@@ -51,7 +73,15 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
     def name_failures(
         self, runs: Rounds, *, grader: str | None = None, labeller: str | None = None, by_model: bool = False
     ) -> "Namer":
-        """A widget to accept, rename, merge and split failure types, and to move failures between them."""
+        """A widget to accept, rename, merge and split failure types, and to move failures between them.
+
+        Args:
+            runs: A run, or several rounds, oldest first: a list, or names as in "monday,tuesday".
+            grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
+                run's own grader.
+            labeller: Your name, which is stored with each change; by default, your login name.
+            by_model: Record the changes as a model's, not a person's.
+        """
         from tide_lab.failures.editor import TaxonomyEditor
         from tide_lab.failures.namer import Namer
 
@@ -67,7 +97,15 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         grader: str | None = None,
         max_cost: float | None = None,
     ) -> "FailureStudy":
-        """Proposes types for the failures that fit none: by a model, or else by the wording of their notes."""
+        """Proposes types for the failures that fit no known type, and stores them in the taxonomy.
+
+        Args:
+            runs: A run, or several rounds, oldest first: a list, or names as in "monday,tuesday".
+            model: The model that reads the notes and critiques. With none, they are matched by their words.
+            grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
+                run's own grader.
+            max_cost: The cost cap in dollars; by default, the suite's.
+        """
         return self._sort("propose", runs, model, grader, max_cost)
 
     def file_failures(
@@ -78,7 +116,15 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         grader: str | None = None,
         max_cost: float | None = None,
     ) -> "FailureStudy":
-        """Files each unread failure under a known type, or as new: by a model, or else by its wording."""
+        """Files each failure that nobody has read under a known type, or as new.
+
+        Args:
+            runs: A run, or several rounds, oldest first: a list, or names as in "monday,tuesday".
+            model: The model that reads the notes and critiques. With none, they are matched by their words.
+            grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
+                run's own grader.
+            max_cost: The cost cap in dollars; by default, the suite's.
+        """
         return self._sort("file", runs, model, grader, max_cost)
 
     def attribute(
@@ -92,7 +138,19 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         max_cost: float | None = None,
         concurrency: int | None = None,
     ) -> "Attribution":
-        """Asks the flipped scenarios again with one setting changed at a time, and says which made each flip."""
+        """Finds which setting fixed or broke each scenario, by running it again with one setting changed at a
+        time.
+
+        Args:
+            before: The earlier run.
+            after: The later run, of the same suite.
+            grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
+                run's own grader.
+            only: Scenario ids, or DIMENSION=VALUE.
+            repeats: How often to run each scenario under each combination of settings; at least 4.
+            max_cost: One cap in dollars over all the runs. It is required where a model is paid for.
+            concurrency: How many requests to have in flight; by default, the suite's limit.
+        """
         from tide_lab.failures.attribution.result import Attribution, file_of
         from tide_lab.failures.attribution.runs import AttributionRuns
 
@@ -102,7 +160,12 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         return Attribution(found)
 
     def attribution(self, before: Run | str, after: Run | str) -> "Attribution | None":
-        """What `attribute` last found for these two runs, if it has been run. It asks nothing."""
+        """What `attribute` last found for these two runs, or None. It runs nothing.
+
+        Args:
+            before: The earlier run.
+            after: The later run, of the same suite.
+        """
         from tide_lab.failures.attribution.result import Attribution, stored
 
         found = stored(self._open(before), self._open(after))
@@ -114,12 +177,12 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         from tide_lab.failures.editor import TaxonomyEditor
 
         opened = self._rounds(runs)
-        coding, suite = TaxonomyEditor(opened, grader, who(None)), opened[0].suite
+        editor, suite = TaxonomyEditor(opened, grader, who(None)), opened[0].suite
         asked = None
         if model and model != OFFLINE:
             asked = self.model(model, suite=suite.name if suite else None, max_cost=max_cost)
         try:
-            (coding.propose if step == "propose" else coding.file)(asked)
+            (editor.propose if step == "propose" else editor.file)(asked)
         except ModelError as error:
             raise TideError(f"{error}. What was sorted is kept: ask again to carry on") from None
         return self.failure_types(opened, grader=grader)

@@ -28,7 +28,7 @@ _FRAME = Path(__file__).with_name("frame.md")
 _FENCED = re.compile(r"\A```(?:json)?(.*)```\Z", re.DOTALL)
 
 
-class Opinion(BaseModel):
+class PassOrFail(BaseModel):
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
 
     critique: str  # first, so that the verdict follows from it
@@ -39,7 +39,7 @@ class Opinion(BaseModel):
         return self.verdict == "pass"
 
 
-class Answer(BaseModel):
+class YesOrNo(BaseModel):
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
 
     critique: str
@@ -106,7 +106,7 @@ class Judge:
         config: JudgeConfig | Member,
         brief: str,
         meter: Meter,
-        form: type[Opinion | Answer] = Opinion,
+        form: type[PassOrFail | YesOrNo] = PassOrFail,
     ) -> None:
         stand_in = None
         if config.model == OFFLINE:

@@ -1,4 +1,4 @@
-"""What is to be asked of judges, and what came of asking."""
+"""The traces that wait to be judged, and the counts of what was judged."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What a judging did, and where it leaves each run."""
+"""The results of `lab.judge` and `lab.regrade`."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -40,19 +40,33 @@ class JudgingVerbs(Verbs):
         batch: bool = False,
         asking: int = 0,
     ) -> Judged:
-        """Judges runs blind, shuffled together. An answer that this judge has seen costs nothing.
+        """Judges the traces of one or more runs, shuffled together so that the judge cannot tell the runs
+        apart.
 
-        In a suite that is graded by a rubric, or with `judge="rubric"`, its panel answers the open questions.
+        Verdicts are cached by content, so a trace that this judge has seen costs nothing. In a suite that is
+        graded by a rubric, the panel answers the rubric's questions.
+
+        Args:
+            runs: A run or a list of runs, or their names.
+            judge: Which of the suite's judges, or "rubric" for its panel; by default, the first.
+            model: Replaces the judge's model, which makes it a different judge with verdicts of its own.
+            suite: Use this suite's judge, as for traces that were imported without a suite.
+            max_cost: The cost cap in dollars; by default, the suite's.
+            concurrency: How many requests to have in flight; by default, the suite's limit.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
+            panel: Models that replace the rubric's panel.
+            batch: Use Anthropic's Message Batches API: half the price, within a day.
+            asking: 1 asks a second time, to measure the judge against itself. Those verdicts grade nothing.
         """
         opened = [self._open(run) for run in ([runs] if isinstance(runs, Run | str) else runs)]
-        owner, manner = (
+        owner, options = (
             self._judges_suite(opened, suite),
             JudgingOptions(concurrency, batch, asking, self.scheduler),
         )
         folders = [run.folder for run in opened]
         if not panel and not by_panel(owner, judge):
             chosen = open_judge(self.workspace, owner, judge, model, max_cost, price)
-            tally = judge_runs(chosen, folders, self.workspace.verdicts, manner)
+            tally = judge_runs(chosen, folders, self.workspace.verdicts, options)
             return Judged(tally, [run.summary(f"judge:{chosen.identity.name}") for run in opened])
         rubric = Rubric(owner)
         if model or price or judge not in (None, "rubric"):
@@ -62,13 +76,17 @@ class JudgingVerbs(Verbs):
         if other := [run.name for run in opened if run.info.suite != rubric.suite.name]:
             raise TideError(f"a rubric grades only its own suite's runs; import '{other[0]}' with --suite")
         judges = open_panel(self.workspace, rubric, [panel] if isinstance(panel, str) else panel, max_cost)
-        tally = ask_panel(self.workspace, rubric, judges, folders, manner)
+        tally = ask_panel(self.workspace, rubric, judges, folders, options)
         for run in opened:
             RubricRun(run).keep_first_grades()
         return Judged(tally, [run.summary("rubric") for run in opened])
 
     def judges(self, suite: str | None = None) -> "pd.DataFrame":
-        """A row for each version of each judge, with its standing."""
+        """A row for each version of each judge, with whether it is certified.
+
+        Args:
+            suite: Only this suite's judges.
+        """
         import pandas as pd
 
         names = [suite] if suite else self.workspace.suite_names()
@@ -77,7 +95,14 @@ class JudgingVerbs(Verbs):
     def judge_table(
         self, run: Run | str | None = None, *, judge: str | None = None, suite: str | None = None
     ) -> "pd.DataFrame":
-        """A row for each of the suite's labelled traces and each version of the judge. It asks nothing."""
+        """A row for each labelled trace and each version of the judge, with label and verdict. It calls no
+        model.
+
+        Args:
+            run: A run whose suite is meant, and whose traces are marked `in_run`.
+            judge: Which of the suite's judges; by default, the first.
+            suite: The suite whose judge it is; by default, the only one that has a judge.
+        """
         opened = self._open(run) if run else None
         owner = self._judges_suite([opened], suite) if opened else self._suite_to_certify(suite)
         return judge_table(self.workspace, owner, judge, opened)
@@ -92,14 +117,29 @@ class JudgingVerbs(Verbs):
         price: Price | None = None,
         batch: bool = False,
     ) -> Tuning:
-        """Judges the dev split, and shows each disagreement with both critiques."""
+        """Judges the dev split, and shows each disagreement with the labels, with both critiques.
+
+        Args:
+            suite: The suite whose judge it is; by default, the only one that has a judge.
+            judge: Which of the suite's judges; by default, the first.
+            model: Replaces the judge's model, which makes it a different judge with verdicts of its own.
+            max_cost: The cost cap in dollars; by default, the suite's.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
+            batch: Use Anthropic's Message Batches API: half the price, within a day.
+        """
         candidate = self._candidate(suite, judge, model, max_cost, price)
         return Tuning(candidate, candidate.tune(JudgingOptions(batch=batch)))
 
     def freeze(
         self, suite: str | None = None, *, judge: str | None = None, model: str | None = None
     ) -> Standing:
-        """Declares this version of the judge finished. Only a frozen judge may use the test split."""
+        """Declares this version of the judge finished. Only a frozen judge may use the test split.
+
+        Args:
+            suite: The suite whose judge it is; by default, the only one that has a judge.
+            judge: Which of the suite's judges; by default, the first.
+            model: Replaces the judge's model, which makes it a different judge with verdicts of its own.
+        """
         candidate = self._candidate(suite, judge, model)
         candidate.freeze()
         return Standing(candidate)
@@ -116,7 +156,18 @@ class JudgingVerbs(Verbs):
         estimate: bool = False,
         anyway: bool = False,
     ) -> Certification:
-        """Tests a frozen judge, once, if it is likely to pass or `anyway`. `estimate` only gives its chance."""
+        """Tests a frozen judge against people's labels on the test split, once, if it is likely to pass.
+
+        Args:
+            suite: The suite whose judge it is; by default, the only one that has a judge.
+            judge: Which of the suite's judges; by default, the first.
+            model: Replaces the judge's model, which makes it a different judge with verdicts of its own.
+            max_cost: The cost cap in dollars; by default, the suite's.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
+            batch: Use Anthropic's Message Batches API: half the price, within a day.
+            estimate: Only estimate its chance of passing, and use no test label.
+            anyway: Use the test split even if the judge is unlikely to pass.
+        """
         candidate = self._candidate(suite, judge, model, max_cost, price)
         return Certification(
             candidate, candidate.certify(JudgingOptions(batch=batch), estimate, anyway), estimate
@@ -125,18 +176,33 @@ class JudgingVerbs(Verbs):
     def scorecards(
         self, run: Run | str, *, answers: Answers | None = None, lenient: bool = False
     ) -> dict[Key, Scorecard]:
-        """By (scenario, repeat). `answers` stands in for the panel, and is never stored.
+        """Each trace's rubric items and score, by (scenario, repeat).
 
-        `lenient` leaves out a trace that the rubric refuses, in place of raising.
+        Args:
+            run: The run, or its name.
+            answers: Answers to use in place of the panel's, never stored: True or False for all, a mapping by
+                item id, or a function of the item.
+            lenient: Leave out a trace that the rubric cannot grade, in place of raising.
         """
         return dict(RubricRun(self._open(run), answers).cards(lenient))
 
     def rubric(self, run: Run | str, *, answers: Answers | None = None) -> "pd.DataFrame":
-        """A row for each trace and rubric item."""
+        """A row for each trace and rubric item.
+
+        Args:
+            run: The run, or its name.
+            answers: Answers to use in place of the panel's, never stored: True or False for all, a mapping by
+                item id, or a function of the item.
+        """
         return RubricRun(self._open(run), answers).table()
 
     def regrade(self, run: Run | str) -> Regraded:
-        """Keeps each trace's grade by today's rubric, and says which moved since the last one kept. It is free."""
+        """Grades a run by the current rubric, and says which scores moved since the last time. It calls no
+        model.
+
+        Args:
+            run: The run, or its name.
+        """
         opened = self._open(run)
         return Regraded(*RubricRun(opened).regrade(), opened.summary("rubric"))
 

@@ -9,17 +9,32 @@ from tide_lab.records.base import Section, with_zone
 
 
 class Scenario(Section):
+    """One question or conversation to put to the agent.
+
+    Args:
+        id: Its name, unique in the suite.
+        turns: What the user says, in order. `question` gives a single turn.
+        dimensions: Tags by which results are sliced.
+        tools: The tools that a good answer needs; "a|b" means either.
+        moment: What `tl.now()` gives; by default, the time of asking.
+        account: Whose data the answer draws on; by default, the suite's account.
+        settings: Overrides the run's settings for this scenario.
+        written_by: "model" or a model's name, where no person wrote the question.
+        blanks: Values that the suite filled into the turns, by name, so that an edited question is filled in
+            alike.
+    """
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: str = Field(min_length=1)
-    turns: list[str] = Field(min_length=1)  # what the user says, in order; `question` gives a single turn
+    turns: list[str] = Field(min_length=1)
     dimensions: dict[str, str] = {}
-    tools: list[str] = []  # the tools that a good answer needs; "a|b" means either
-    moment: datetime | None = None  # what `tl.now()` gives; by default, the time of asking
-    account: str | None = None  # whose data the answer draws on; by default, the suite's
-    settings: dict[str, Any] = {}  # laid over the run's settings for this scenario
-    written_by: str | None = None  # "model" or a model's name, where no person wrote the question
-    blanks: dict[str, str] = {}  # what the suite filled into the turns, by name; an edit is filled in alike
+    tools: list[str] = []
+    moment: datetime | None = None
+    account: str | None = None
+    settings: dict[str, Any] = {}
+    written_by: str | None = None
+    blanks: dict[str, str] = {}
 
     @model_validator(mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""Finds by experiment which change of setting made each scenario flip. It is told nothing but scores."""
+"""Finds by experiment which change of setting made each scenario flip. It sees only scores."""
 
 from collections.abc import Collection
 from itertools import combinations
@@ -37,7 +37,7 @@ class Experiment:
         self._asked: dict[tuple[Changed, How, int, str], tuple[str, list[float] | None]] = {}
 
     def run(self) -> list[Flip]:
-        """The scores that picked the scenarios are never used again, for they hold the luck of the pick."""
+        """The scores that selected the scenarios are not reused, since selection biases them."""
         real = []
         for name, whole in self._try(self._settings, list(self.flips) if self._settings else []).items():
             if self._clear(whole):
@@ -47,7 +47,7 @@ class Experiment:
         for size in (1, 2):
             for changed in combinations(self._settings, size) if size < len(self._settings) else ():
                 self._try(changed, real)
-            # Where a change is in doubt, the yardstick that it is held against gets its second look too.
+            # Where a change is in doubt, the trial with all the changes gets its second batch too.
             doubtful = [n for n in real if self._settle(self.flips[n], size) and not self.flips[n].causes]
             for how in ("replay", "live"):
                 wholes = {name: self.flips[name].trials[0] for name in doubtful}

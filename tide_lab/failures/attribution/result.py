@@ -1,4 +1,4 @@
-"""An attribution, as it is stored and as it is told."""
+"""An attribution's file, and how it is shown."""
 
 from collections import Counter
 from pathlib import Path

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from tide_lab.errors import TideError
-from tide_lab.judging.rubrics.panel import Findings
+from tide_lab.judging.rubrics.panel import PanelResults
 from tide_lab.judging.rubrics.records import KeptGrade, KeptItem, grades_file
 from tide_lab.judging.rubrics.rubric import Answers, Rubric, Scorecard
 from tide_lab.records import files
@@ -28,7 +28,7 @@ class RubricRun:
 
     def __init__(self, run: Run, answers: Answers | None = None) -> None:
         self.run, self.rubric, self._answers = run, Rubric(run.suite), answers
-        self.findings = Findings(run.workspace, run.folder)
+        self.findings = PanelResults(run.workspace, run.folder)
 
     def card(self, row: Row) -> Scorecard:
         trace = files.read_line(Trace, self.run.folder.traces_file, row.offset)

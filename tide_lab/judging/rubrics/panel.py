@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tide_lab.errors import TideError
 from tide_lab.judging.blind import JudgingOptions, ask_all
-from tide_lab.judging.judge import Answer, Judge
+from tide_lab.judging.judge import Judge, YesOrNo
 from tide_lab.judging.queue import Cases, Tally
 from tide_lab.judging.rubrics.records import Panel, RulingStore, panel_of, panels_file
-from tide_lab.judging.rubrics.rubric import Marked, Rubric, Scorecard, Vote
+from tide_lab.judging.rubrics.rubric import ItemResult, Rubric, Scorecard, Vote
 from tide_lab.models.model import OFFLINE, check_name
 from tide_lab.records import files
 from tide_lab.records.run_folder import RunFolder
@@ -61,11 +61,11 @@ def open_panel(
     meter = meter_for(suite.config, max_cost, workspace.verdicts.new_ledger())
     about = [read_text(suite.folder / config.brief).strip()] if config.brief else []
     brief = "\n\n".join([*about, read_text(_FRAME)])
-    return [Judge(suite, "rubric", member, brief, meter, Answer) for member in members]
+    return [Judge(suite, "rubric", member, brief, meter, YesOrNo) for member in members]
 
 
 def ask_panel(
-    workspace: Workspace, rubric: Rubric, judges: list[Judge], runs: list[RunFolder], manner: JudgingOptions
+    workspace: Workspace, rubric: Rubric, judges: list[Judge], runs: list[RunFolder], options: JudgingOptions
 ) -> Tally:
     cases: Cases = {}
     asked: dict[str, set[str]] = {run.name: set() for run in runs}
@@ -93,21 +93,21 @@ def ask_panel(
         return tally
     store, panel = workspace.verdicts, Panel(members=[judge.identity.fingerprint for judge in judges])
     try:
-        done = ask_all(judges, cases, store, manner)
+        done = ask_all(judges, cases, store, options)
         done.reasons += tally.reasons
         return done
     finally:
         # A panel that answered nothing in full, as with one bad key, leaves a run with the panel that it had.
         answered = set(cases).intersection(*(store.verdicts(member) for member in panel.members))
-        for run in () if manner.asking else runs:
+        for run in () if options.asking else runs:
             earlier = panel_of(run)
             changed = earlier is None or earlier.fingerprint != panel.fingerprint
             if changed and (asked[run.name] & answered or (answered and not asked[run.name])):
                 files.append_shared(panels_file(run), [panel])
 
 
-class Findings:
-    """What a run's panel has said, and the rulings on its splits. It only reads."""
+class PanelResults:
+    """The stored votes of a run's panel, and the rulings on its disagreements."""
 
     def __init__(self, workspace: Workspace, run: RunFolder) -> None:
         store, self.panel = workspace.verdicts, panel_of(run)
@@ -122,7 +122,7 @@ class Findings:
     def settle(self, card: Scorecard) -> Scorecard:
         return Scorecard({name: self._settle(mark) for name, mark in card.marks.items()})
 
-    def _settle(self, mark: Marked) -> Marked:
+    def _settle(self, mark: ItemResult) -> ItemResult:
         if mark.status != "unjudged" or self.panel is None:
             return mark
         item, case, votes = mark.item, mark.item.case, []
@@ -132,9 +132,9 @@ class Findings:
             votes.append(Vote(name, said.passed, said.critique, said.cost_usd) if said else Vote(name, None))
         answers = {vote.yes for vote in votes}
         if None in answers:
-            return Marked(item, "unjudged", None, tuple(votes))
+            return ItemResult(item, "unjudged", None, tuple(votes))
         if len(answers) == 1:
-            return Marked(item, "pass" if True in answers else "fail", "panel", tuple(votes))
+            return ItemResult(item, "pass" if True in answers else "fail", "panel", tuple(votes))
         if ruling := self._rulings.get(case):
-            return Marked(item, "pass" if ruling.passed else "fail", "ruling", tuple(votes), ruling)
-        return Marked(item, "split", None, tuple(votes))
+            return ItemResult(item, "pass" if ruling.passed else "fail", "ruling", tuple(votes), ruling)
+        return ItemResult(item, "split", None, tuple(votes))

@@ -1,4 +1,4 @@
-"""A panel, the rulings on its splits, and a trace's grade by a rubric as it was last kept."""
+"""Stored records: a panel, the rulings on its disagreements, and each trace's last rubric grade."""
 
 from collections.abc import Iterable
 from datetime import datetime

@@ -19,19 +19,32 @@ from tide_lab.suites.suite import Suite
 
 @dataclass(frozen=True)
 class RubricItem:
-    """Give `passed` where a script settles it. Otherwise give a `question` to which yes is a pass."""
+    """One item of a rubric: either a script's decision, or a yes/no question for the panel of judges.
+
+    Args:
+        id: Its name, unique in the rubric.
+        weight: Its share of the score; only ratios matter. An item of weight 0 is reported and not scored.
+        title: How to show it.
+        group: A heading to show it under.
+        passed: The script's decision. Where it is given, no question is asked.
+        question: A question to which yes is a pass.
+        material: All that the panel sees, as text or JSON; by default, the trace's content.
+        explanation: Why it passed or failed.
+        evidence: The lines that show it.
+        audit: A remark for whoever checks the grade.
+    """
 
     id: str
     _: KW_ONLY
-    weight: float = 1  # only the ratios matter; an item of weight 0 is reported beside the score
+    weight: float = 1
     title: str = ""
     group: str = ""
     passed: bool | None = None
     question: str = ""
-    material: Any = None  # all that the panel sees, as text or JSON; by default, the trace's content
+    material: Any = None
     explanation: str = ""
     evidence: str | Sequence[str] = ()
-    audit: str = ""  # a remark for whoever checks the grade; it changes nothing
+    audit: str = ""
 
     def __post_init__(self) -> None:
         if self.passed not in (None, True, False) or (self.passed is None and not self.question.strip()):
@@ -73,7 +86,7 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Marked:
+class ItemResult:
     item: RubricItem
     status: Status
     decided_by: Decider | None = None
@@ -92,7 +105,7 @@ class Disputed:
 
     scenario: str
     repeat: int
-    mark: Marked
+    mark: ItemResult
 
     @property
     def place(self) -> str:
@@ -108,13 +121,23 @@ class Disputed:
 
 @dataclass(frozen=True)
 class Scorecard:
-    """One trace's items. Its score is a range until every question is settled."""
+    """One trace's rubric items. Its `score` is a range until every question is settled.
 
-    marks: dict[str, Marked]
+    Args:
+        marks: Each item with its status and votes, by id.
+    """
+
+    marks: dict[str, ItemResult]
 
     @classmethod
     def of(cls, items: Iterable[RubricItem], answers: Answers | None = None) -> "Scorecard":
-        """`answers` stands in for the panel, as in a self-test: one for all, by item id, or a function of the item."""
+        """Scores items without a workspace, as in a rubric's own tests.
+
+        Args:
+            items: The rubric's items for one trace.
+            answers: Answers to use in place of the panel's, never stored: True or False for all, a mapping by
+                item id, or a function of the item.
+        """
         given = list(items)
         ids = Counter(item.id for item in given)
         if twice := [name for name, count in ids.items() if count > 1]:
@@ -149,9 +172,9 @@ class Scorecard:
         return " ".join([f"{len(self.having('pass'))} of {len(self.marks)} items passed.", *lists, *rulings])
 
 
-def _mark(item: RubricItem, answers: Answers | None) -> Marked:
+def _mark(item: RubricItem, answers: Answers | None) -> ItemResult:
     if item.passed is not None:
-        return Marked(item, "pass" if item.passed else "fail", "script")
+        return ItemResult(item, "pass" if item.passed else "fail", "script")
     answer = (
         answers.get(item.id)
         if isinstance(answers, Mapping)
@@ -160,9 +183,9 @@ def _mark(item: RubricItem, answers: Answers | None) -> Marked:
         else answers
     )
     return (
-        Marked(item, "unjudged")
+        ItemResult(item, "unjudged")
         if answer is None
-        else Marked(item, "pass" if answer else "fail", "fixed answer")
+        else ItemResult(item, "pass" if answer else "fail", "fixed answer")
     )
 
 
