@@ -1,5 +1,6 @@
 """The two reports for readers who have never seen an eval, the copy without content, and the index."""
 
+import html
 import json
 import re
 
@@ -126,8 +127,9 @@ def test_no_content_leaves_no_word_or_amount_in_any_file(lab, make_suite, name, 
     (lab.path / "n.md").write_text("The yacht is sold.")
     secret = re.compile(r"zebedee|quillon|marzipan|gondola|xylophone|yacht|7,?654\.32|9,871|4,321", re.I)
     page = lab.report(name, no_content=True, **parameters)
-    assert {path.name: secret.findall(path.read_text()) for path in page.parent.glob("*.*[lb]")} == {
-        path.name: [] for path in (page, page.with_suffix(".ipynb"), page.with_name("index.html"))
+    assert {path.name: secret.findall(path.read_text()) for path in page.parent.glob("[!.]*")} == {
+        path.name: []
+        for path in (page, *map(page.with_suffix, (".ipynb", ".json")), page.with_name("index.html"))
     }
     assert "leaves out conversation text" in text_of(page) and '"datasets"' in text_of(page)
     assert secret.search(text_of(lab.report(name, **parameters)))
@@ -177,3 +179,12 @@ def test_the_index_lists_the_newest_first_draws_the_rate_and_drops_a_deleted_pag
     ]
     pages[0].unlink()
     assert "1 report, newest first" in text_of(write_index(lab.path))
+
+
+def test_the_index_lists_a_page_of_version_0_1_and_a_page_of_no_known_origin(lab):
+    (folder := lab.path / "reports").mkdir()
+    entry = html.escape(json.dumps({"kind": "Run report", "title": "Old & good", "finding": "40 passed"}))
+    (folder / "old.html").write_text(f'<head>\n<meta name="tide-lab-report" content="{entry}">\n</head>')
+    (folder / "stray.html").write_text("<p>Hello</p>")
+    text = text_of(write_index(lab.path))
+    assert all(words in text for words in ("Old & good", "40 passed", "stray"))

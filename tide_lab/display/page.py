@@ -1,6 +1,5 @@
 """`tl.page`: the building blocks of a report. Each shows itself in a cell, and escapes the text that it is given."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -217,9 +216,8 @@ def foot(runs: Iterable[Run], grader: Grader) -> Html:
         commit = f"commit {info.commit}" if info.commit else "no commit recorded"
         parts = [kind, f"{info.created:%Y-%m-%d %H:%M} UTC", models, settings, commit]
         lines.append(f"{run.name}: {' · '.join(part for part in parts if part)}")
-    return render(
-        "foot.html", lines=[*lines, f"Graded by {grader}."], rates=json.dumps(rates), stand_in=stand_in
-    )
+    body = render("foot.html", lines=[*lines, f"Graded by {grader}."]).body
+    return Html(body, index_data={"rates": rates, "stand_in": stand_in})
 
 
 def _rate_of(run: Run, grader: Grader) -> list[dict[str, object]]:

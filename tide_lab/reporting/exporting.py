@@ -18,13 +18,12 @@ def outputs_of(notebook: Any) -> Iterator[Any]:
     return (output for cell in notebook.cells for output in cell.get("outputs", []))
 
 
-def to_html(notebook: Any, title: str, command: str = "", entry: str = "") -> str:
-    """`entry` is what the index says of the page, which carries it in its head."""
+def to_html(notebook: Any, title: str, command: str = "") -> str:
+    """`command` is the one that made the page, and is printed at its end."""
     charts = any(kind in output.get("data", {}) for output in outputs_of(notebook) for kind in CHART_TYPES)
     resources = {
         "title": title,
         "command": command,
-        "entry": entry,
         "styles": style_tag(),
         "chart_types": CHART_TYPES,
         "vega": _vega() if charts else "",

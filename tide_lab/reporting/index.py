@@ -1,65 +1,27 @@
-"""reports/index.html. It is made from the heads of the pages that are there, so a deleted page drops out."""
+"""reports/index.html. It lists the pages that are in the folder, so a deleted page drops out."""
 
-import json
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from bs4 import BeautifulSoup
 from filelock import FileLock
-from pydantic import BaseModel, Field, ValidationError
 
 from tide_lab.display import page, theme
 from tide_lab.display.markup import Html, render
 from tide_lab.records import files
-from tide_lab.records.base import utc_now
-from tide_lab.reporting.exporting import outputs_of, to_html
+from tide_lab.reporting.entries import Entry, read_entry
+from tide_lab.reporting.exporting import to_html
 from tide_lab.reporting.trend import Point, trend
 from tide_lab.wording import counted
 
-_HEAD_LINES, _NEWEST, _MOST_LINES = 12, 20, 4
-
-
-class Entry(BaseModel):
-    kind: str
-    title: str = ""
-    about: str = ""
-    finding: str = ""
-    no_content: bool = False
-    stand_in: bool = False
-    made: datetime = Field(default_factory=utc_now)
-    rates: list[Point] = []
-
-
-def entry_of(notebook: Any, name: str, no_content: bool) -> Entry:
-    """From the page's headline and foot."""
-    shown = [output.get("data", {}).get("text/html", "") for output in outputs_of(notebook)]
-    top, foot = (
-        BeautifulSoup(next((piece for piece in shown if mark in piece), ""), "html.parser")
-        for mark in ('class="finding"', "data-rates=")
-    )
-    title, about, finding = (
-        node.get_text() if (node := top.select_one(part)) else "" for part in ("h1", ".eyebrow", ".finding")
-    )
-    rates = [rate for node in foot.select("[data-rates]") for rate in json.loads(str(node["data-rates"]))]
-    kind = name.replace("_", " ").capitalize()
-    return Entry(
-        kind=kind,
-        title=title,
-        about=about,
-        finding=finding,
-        no_content=no_content,
-        stand_in=bool(foot.select("[data-stand-in]")),
-        rates=rates,
-    )
+_NEWEST, _MOST_LINES = 20, 4
 
 
 def write_index(root: Path) -> Path:
     index = root / "reports" / "index.html"
     index.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(index.with_name(".index.lock")):
-        found = [(path.name, _read(path)) for path in index.parent.glob("*.html") if path != index]
+        found = [(path.name, read_entry(path)) for path in index.parent.glob("*.html") if path != index]
         found.sort(key=lambda pair: pair[1].made, reverse=True)
         cell = nbformat.v4.new_code_cell(
             outputs=[
@@ -72,16 +34,6 @@ def write_index(root: Path) -> Path:
         )
         files.replace(index, to_html(nbformat.v4.new_notebook(cells=[cell]), f"Reports: {root.name}"))
     return index
-
-
-def _read(path: Path) -> Entry:
-    with path.open(encoding="utf-8", errors="replace") as file:
-        head = "".join(file.readline() for _ in range(_HEAD_LINES))
-    found = BeautifulSoup(head, "html.parser").select_one("meta[name=tide-lab-report][content]")
-    try:
-        return Entry.model_validate_json(str(found["content"]) if found else "")
-    except ValidationError:
-        return Entry(kind="Page", title=path.stem, made=datetime.fromtimestamp(path.stat().st_mtime, UTC))
 
 
 def _pieces(workspace: str, found: list[tuple[str, Entry]]) -> list[Any]:

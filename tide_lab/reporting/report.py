@@ -18,17 +18,21 @@ def make_report(root: Path, name: str, parameters: dict[str, Any], no_content: b
     notebook = _find(root, name)
     import nbformat
 
+    from tide_lab.reporting.entries import Entry, headline_text, index_data
     from tide_lab.reporting.executing import execute
     from tide_lab.reporting.exporting import to_html
-    from tide_lab.reporting.index import entry_of, write_index
+    from tide_lab.reporting.index import write_index
     from tide_lab.reporting.withholding import withhold
 
     stem = "_".join([notebook.stem, *map(str, parameters.values())]).replace(",", "+")
     if not re.fullmatch(r"[\w.@+-]{1,120}", stem):
         stem = f"{notebook.stem}_{digest(parameters)[:8]}"
-    page = root / "reports" / f"{stem}{'_no-content' * no_content}.html"
+    page = root / "reports" / f"{stem}{'_no-content' if no_content else ''}.html"
     given = {key: _from_anywhere(value, root) for key, value in parameters.items()}
-    executed, cause = execute(notebook, given, root, {VARIABLE: str(root), NO_CONTENT: "1" * no_content})
+    executed, cause = execute(
+        notebook, given, root, {VARIABLE: str(root), NO_CONTENT: "1" if no_content else ""}
+    )
+    rates = index_data(executed)
     if no_content:
         withhold(executed, root, given)
     failed = page.with_suffix(".failed.ipynb")
@@ -37,10 +41,12 @@ def make_report(root: Path, name: str, parameters: dict[str, Any], no_content: b
         raise TideError(f"{cause} (the notebook is kept as {failed})")
 
     words = [word for key, value in parameters.items() for word in ("-p", key, _as_typed(value))]
-    command = shlex.join(["tide-lab", "report", name, *words, *["--no-content"] * no_content])
-    entry = entry_of(executed, notebook.stem, no_content)
-    html = to_html(executed, f"{entry.kind}: {entry.title}".strip(": "), command, entry.model_dump_json())
+    command = shlex.join(["tide-lab", "report", name, *words, *(["--no-content"] if no_content else [])])
+    kind = notebook.stem.replace("_", " ").capitalize()
+    entry = Entry.model_validate({"kind": kind, "no_content": no_content, **headline_text(executed), **rates})
+    html = to_html(executed, f"{entry.kind}: {entry.title}".strip(": "), command)
     files.replace(page.with_suffix(".ipynb"), nbformat.writes(executed))
+    files.replace(page.with_suffix(".json"), entry.model_dump_json(indent=1))
     files.replace(page, html)
     failed.unlink(missing_ok=True)
     write_index(root)
