@@ -22,24 +22,35 @@ def text_of(path):
     return " ".join([*main.get_text(" ").split(), *(chart["data-spec"] for chart in main.select(".chart"))])
 
 
+def changed_by_running_again(path, workspace, **parameters):
+    """The cells whose output differs when, after a full run, they are run again from the last to the first."""
+    cells, names = _code_cells(nbformat.read(path, 4)), {}
+    with contextlib.chdir(workspace):
+        first = {cell.id: _run(cell, names, parameters) for cell in cells}
+        return [cell.id for cell in reversed(cells) if _run(cell, names, parameters) != first[cell.id]]
+
+
 def _execute(path, parameters, workspace, environment):
-    notebook, names, shown = nbformat.read(path, 4), {}, []
-    with (
-        contextlib.chdir(workspace),
-        mock.patch.dict("os.environ", environment),
-        mock.patch("IPython.display.display", lambda *new: shown.extend(new)),
-    ):
-        for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-            code = ast.parse(cell.source)
-            last = code.body.pop() if isinstance(code.body[-1], ast.Expr) else None
-            exec(compile(code, path.name, "exec"), names)
-            shown += [eval(ast.unparse(last), names)] if last else []
-            names |= parameters if "parameters" in cell.metadata.get("tags", ()) else {}
-            cell.outputs = [
-                _output(piece) for piece in shown if piece is not None and not isinstance(piece, Widget)
-            ]
-            shown.clear()
+    notebook, names = nbformat.read(path, 4), {}
+    with contextlib.chdir(workspace), mock.patch.dict("os.environ", environment):
+        for cell in _code_cells(notebook):
+            cell.outputs = _run(cell, names, parameters)
     return notebook, None
+
+
+def _code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def _run(cell, names, parameters):
+    code, shown = ast.parse(cell.source), names.setdefault("_shown", [])
+    shown.clear()
+    last = code.body.pop() if isinstance(code.body[-1], ast.Expr) else None
+    with mock.patch("IPython.display.display", lambda *new: shown.extend(new)):
+        exec(compile(code, cell.get("id", "cell"), "exec"), names)
+        shown += [eval(ast.unparse(last), names)] if last else []
+    names |= parameters if "parameters" in cell.metadata.get("tags", ()) else {}
+    return [_output(piece) for piece in shown if piece is not None and not isinstance(piece, Widget)]
 
 
 def _output(piece):

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Design:
-    """Drafts and decisions are read from disk whenever they are asked for."""
+    """A suite's questions on its grid. Drafts and decisions are read from disk whenever they are asked for."""
 
     def __init__(self, suite: Suite) -> None:
         self.suite = suite
@@ -60,7 +60,11 @@ class Design:
         return pd.DataFrame(rows, columns=list(dict.fromkeys([*columns, *self.grid.dimensions])))
 
     def coverage(self, *dimensions: str) -> "pd.DataFrame":
-        """A row for each possible combination of these: how many `questions` run, and how many drafts are `waiting`."""
+        """A row for each combination of values: how many `questions` run, and how many drafts are `waiting`.
+
+        Args:
+            *dimensions: The dimensions to cross. By default, the grid's first group.
+        """
         import pandas as pd
 
         for name in dimensions:
@@ -69,21 +73,27 @@ class Design:
         group = list(dimensions) or next(iter(self.grid.groups), [])
         grid = replace(self.grid, cover=self.grid.cover.model_copy(update={"every": [group]}))
         running, waiting = (
-            Counter(c for tags in side for c in grid.cells_of(tags)) for side in self._sides()
+            Counter(c for tags in side for c in grid.cells_of(tags)) for side in self._running_and_waiting()
         )
         return pd.DataFrame([dict(c) | {"questions": running[c], "waiting": waiting[c]} for c in grid.cells])
 
     @property
     def gaps(self) -> list[str]:
         """The cells that the grid asks for and no running question has."""
-        covered: set[Cell] = {cell for tags in self._sides()[0] for cell in self.grid.cells_of(tags)}
+        covered: set[Cell] = {
+            cell for tags in self._running_and_waiting()[0] for cell in self.grid.cells_of(tags)
+        }
         return [cell_name(cell) for cell in self.grid.cells if cell not in covered]
 
     def tuples(self, count: int | None = None) -> list[Tags]:
-        """What to draft next: enough to close the gaps that have no draft waiting, or else `count` of them."""
+        """The combinations of values to draft questions for next.
+
+        Args:
+            count: How many. By default, enough to close the gaps that have no draft waiting.
+        """
         if not self.grid.dimensions:
             return []
-        running, waiting = self._sides()
+        running, waiting = self._running_and_waiting()
         return covering(self.grid, running + waiting, count)
 
     def draft(
@@ -94,7 +104,14 @@ class Design:
         max_cost: float | None = None,
         price: tuple[float, float] | None = None,
     ) -> list[str]:
-        """Drafts a question for each of `tuples(count)`, saves each at once, and returns their ids."""
+        """Drafts a question for each of `tuples(count)`, saves each at once, and returns their ids.
+
+        Args:
+            count: How many. By default, enough to close the gaps.
+            model: `PROVIDER:MODEL`. Offline, a template writes them.
+            max_cost: The most to spend, in dollars.
+            price: Dollars for a million input and output tokens, for a model whose price is not known.
+        """
         from tqdm.auto import tqdm
 
         if not self.grid.dimensions:
@@ -128,7 +145,14 @@ class Design:
         tools: list[str] | None = None,
         tags: Tags | None = None,
     ) -> None:
-        """Accepts a question as it now reads, or with these edits."""
+        """Accepts a question as it now reads, or with edits.
+
+        Args:
+            id: The question's id.
+            turns: The user's messages.
+            tools: The tools that a good answer needs.
+            tags: New values for its dimensions.
+        """
         question = self._question(id)
         now, original = question.scenario, question.original
         given = [turns] if isinstance(turns, str) else now.turns if turns is None else turns
@@ -149,13 +173,23 @@ class Design:
         self._decide(question, "edited" if edits else "accepted", **edits)
 
     def reject(self, id: str) -> None:
+        """Takes a question out of the suite's runs.
+
+        Args:
+            id: The question's id.
+        """
         self._decide(self._question(id), "rejected")
 
     def undo(self, id: str) -> None:
-        """Back to not reviewed, as it was first written."""
+        """Puts a question back to not reviewed, as it was first written.
+
+        Args:
+            id: The question's id.
+        """
         self._decide(self._question(id), "not reviewed")
 
     def review(self) -> "ReviewWidget":
+        """A widget in which to accept, edit or reject each question."""
         from tide_lab.designing.review_widget import ReviewWidget
 
         return ReviewWidget(self)
@@ -174,14 +208,14 @@ class Design:
     def _tags(self, question: Question) -> Tags:
         return self.grid.counted(question.scenario.dimensions, question.scenario.turns)
 
-    def _sides(self) -> tuple[list[Tags], list[Tags]]:
+    def _running_and_waiting(self) -> tuple[list[Tags], list[Tags]]:
         """The tags of the questions that run, and of the drafts that wait for a decision."""
         standing = [question for question in self.questions if question.status != "rejected"]
         return [self._tags(q) for q in standing if q.runs], [self._tags(q) for q in standing if not q.runs]
 
     @property
     def finding(self) -> str:
-        running, cells, gaps = len(self._sides()[0]), len(self.grid.cells), len(self.gaps)
+        running, cells, gaps = len(self._running_and_waiting()[0]), len(self.grid.cells), len(self.gaps)
         start = f"{counted(running, 'question')} {'runs' if running == 1 else 'run'}"
         if not cells:
             return f"{start}, with no dimensions to cover."
@@ -213,7 +247,7 @@ class Design:
                 ", ".join(decided),
             ),
             ("Gaps", f"{len(self.gaps):,}", "cells that no question covers"),
-            ("Drafts waiting", f"{len(self._sides()[1]):,}", "they run only once accepted"),
+            ("Drafts waiting", f"{len(self._running_and_waiting()[1]):,}", "they run only once accepted"),
         ]
         shown = [note for note, applies in notes.items() if applies]
         return page.headline(

@@ -10,7 +10,11 @@ if TYPE_CHECKING:
 
 class DesigningVerbs(Verbs):
     def design(self, suite: str) -> "Design":
-        """The suite's questions on its grid. It shows itself; `.gaps`, `.draft()` and `.review()` go on from there."""
+        """A suite's questions, laid on its grid of dimensions. Go on with `.gaps`, `.draft()` and `.review()`.
+
+        Args:
+            suite: The suite's name.
+        """
         from tide_lab.designing.design import Design
 
         return Design(self.suite(suite))

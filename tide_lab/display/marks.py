@@ -1,4 +1,4 @@
-"""Marks stretches of a text in the HTML that its Markdown became. Marks may overlap, and cross tags."""
+"""Highlights character ranges of a Markdown text in its rendered HTML. They may overlap, and cross tags."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -19,7 +19,7 @@ from tide_lab.records.trace import ToolCall, Trace, Turn
 
 
 @dataclass
-class _Remarks:
+class _Annotations:
     """What is drawn on one turn."""
 
     figures: list[Figure] = field(default_factory=list)
@@ -45,16 +45,16 @@ def trace_view(
     by = str(grader).removeprefix("the ")
     figures = checker.figures(trace) if "figure_grounding" in checker.names else []
     failures = [result for result in checker.check(trace) if result.status == "fail"]
-    remarks = [_remarks(index, turn, figures, failures) for index, turn in enumerate(trace.turns)]
+    annotations = [_annotate(index, turn, figures, failures) for index, turn in enumerate(trace.turns)]
     if against:
-        _mark_differences(trace, against, remarks)
+        _mark_differences(trace, against, annotations)
     labels = labels or {}
     said_already = grader.name == "checks" or (grader.name == "labels" and OVERALL in labels)
     return render(
         "trace.html",
         trace=trace,
         blind=False,
-        remarks=remarks,
+        annotations=annotations,
         heading=heading,
         score=grade.score,
         note="" if said_already and not trace.fault else grade.note,
@@ -69,7 +69,9 @@ def trace_view(
 
 def blind_view(trace: Trace) -> Html:
     """What a judge would see, and nothing that hints at a grade, a check, the run or the model."""
-    return render("conversation.html", trace=trace, blind=True, remarks=[_Remarks() for _ in trace.turns])
+    return render(
+        "conversation.html", trace=trace, blind=True, annotations=[_Annotations() for _ in trace.turns]
+    )
 
 
 @dataclass(frozen=True)
@@ -122,8 +124,8 @@ def beside(left: Side, right: Side) -> Html:
     return Html(Markup('<section class="pair"><div class="sides">{}{}</div></section>').format(*bodies))
 
 
-def _remarks(index: int, turn: Turn, figures: list[Figure], failures: list[Result]) -> _Remarks:
-    own = _Remarks([f for f in figures if f.turn == index], [f for f in failures if f.turn == index])
+def _annotate(index: int, turn: Turn, figures: list[Figure], failures: list[Result]) -> _Annotations:
+    own = _Annotations([f for f in figures if f.turn == index], [f for f in failures if f.turn == index])
     asked = [use.name for call in turn.model_calls if call.role == "agent" for use in call.tool_uses]
     own.never_ran = sorted(set(asked) - {call.name for call in turn.tool_calls})
     for figure in own.figures:
@@ -138,10 +140,10 @@ def _remarks(index: int, turn: Turn, figures: list[Figure], failures: list[Resul
     return own
 
 
-def _mark_differences(trace: Trace, against: Trace, remarks: list[_Remarks]) -> None:
+def _mark_differences(trace: Trace, against: Trace, annotations: list[_Annotations]) -> None:
     """Words are compared turn by turn. A call is looked for anywhere on the other side."""
     theirs = [_parts(call) for call in against.tool_calls]
-    for index, (turn, own) in enumerate(zip(trace.turns, remarks, strict=True)):
+    for index, (turn, own) in enumerate(zip(trace.turns, annotations, strict=True)):
         other = against.turns[index] if index < len(against.turns) else Turn()
         own.user += differences(turn.user or "", other.user or "")
         own.answer += differences(turn.answer or "", other.answer or "")

@@ -1,6 +1,6 @@
 // Shared by the widgets. All HTML comes from Python's templates, escaped there.
 
-const PATIENCE = 3000; // milliseconds before saying that the kernel has not answered
+const KERNEL_TIMEOUT = 3000; // milliseconds before saying that the kernel has not answered
 
 const isTyping = (node) => node?.matches?.("input, textarea, select") || node?.isContentEditable;
 
@@ -32,7 +32,7 @@ function mount({ model, el }, { name, label, html, keys, actions, shown }) {
     send(action, values = {}) {
       const ticket = Math.random();
       const late = "Waiting for the kernel. If it was restarted, run this cell again.";
-      const timer = setTimeout(() => (find(".problem").textContent = late), PATIENCE);
+      const timer = setTimeout(() => (find(".problem").textContent = late), KERNEL_TIMEOUT);
       root.setAttribute("aria-busy", "true");
       return new Promise((resolve) => {
         waiting.set(ticket, { timer, resolve });

@@ -109,7 +109,7 @@ def export(
 
 def _line(row: dict[str, Any]) -> str:
     left = "".join(f"; {name} has {count} to do" for name, count in row["left"].items())
-    by_model = f"{row['model_labelled']} model-labelled only, " * bool(row["model_labelled"])
+    by_model = f"{row['model_labelled']} model-labelled only, " if row["model_labelled"] else ""
     return (
         "{name}: {traces} of {frame} traces of {run} ({method}; question: {question}); "
         "{labelled} labelled by people, {by_model}{disputed} disputed".format(**row, by_model=by_model)

@@ -1,4 +1,4 @@
-"""What the labels come to: by trace, by failure type, and as tables."""
+"""Summaries of the stored labels: by trace, by set, and as tables."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,7 @@ def disputed(store: LabelStore, question: str) -> dict[str, list[Label]]:
 
 
 def labels_of(store: LabelStore, run: Run | None) -> list[Label]:
-    """Each labeller's last word. With a run: those that hold for it, under its own scenarios."""
+    """Each labeller's latest labels. With a run: those that apply to it, named by its own scenarios."""
     if run is None:
         return store.latest()
     rows = {row.hash: row for row in reversed(run.rows.values())}

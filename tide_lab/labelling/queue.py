@@ -1,4 +1,4 @@
-"""One labeller's way through a set: what is theirs, what they have said, and what comes next."""
+"""One labeller's queue: their share of a set, the labels that they have given, and undo."""
 
 import getpass
 import os
@@ -79,7 +79,7 @@ class LabelQueue:
     def _thumbs_first(self, own: list[Drawn]) -> list[Drawn]:
         """Traces with a thumb that nobody else has read come before the set, and those in it before the rest.
 
-        Reading by thumbs is no fair draw, so a label counts for the set only where a sample drew its trace too.
+        Traces picked by thumb are a biased sample, so such a label counts for the set only if the set drew it too.
         """
         if self.drawn.question != OVERALL or not (found := thumbed(self.run)):
             return own
@@ -105,7 +105,7 @@ class LabelQueue:
         return self.run.trace(*self.keys[place])
 
     def next_open(self, after: int = -1) -> int:
-        """The next trace with no label, going round. Past the last place where there is none."""
+        """The index of the next unlabelled trace, wrapping round; `len(items)` if there is none."""
         order = [*range(after + 1, len(self.items)), *range(after + 1)]
         return next((place for place in order if place not in self.given), len(self.items))
 

@@ -12,7 +12,7 @@ from tide_lab.records.rows import Row
 from tide_lab.records.run import Run
 from tide_lab.records.run_folder import Key
 
-_BY_A_SIGNAL: dict[str, Method] = {"verdict": "verdict", "disagreement": "disagreement", "thumb": "thumb"}
+_BIASED_METHODS: dict[str, Method] = {"verdict": "verdict", "disagreement": "disagreement", "thumb": "thumb"}
 
 
 def draw(
@@ -52,7 +52,7 @@ def draw(
             for row in members[:size]
         ]
     items.sort(key=lambda item: digest(["order", seed, item.scenario, item.repeat]))
-    method: Method = _BY_A_SIGNAL.get(by, "stratified") if by else "random"
+    method: Method = _BIASED_METHODS.get(by, "stratified") if by else "random"
     return LabelSet(
         name="",
         run=run.name,
@@ -101,7 +101,7 @@ def _strata(run: Run, rows: list[Row], by: str | None, judge: str | None) -> dic
         named = [("up" if given[row.hash].up else "down", row) for row in rows if row.hash in given]
         if not named:
             raise TideError(f"no trace of '{run.name}' has a thumb; add some with `tide-lab thumbs FILE`")
-    elif by in _BY_A_SIGNAL:
+    elif by in _BIASED_METHODS:
         grader = grader_of(run, f"judge:{judge}" if judge else "judge")
         named = judged = [(said, row) for row in rows if (said := _verdict(grader, row))]
         if not judged:
@@ -114,7 +114,7 @@ def _strata(run: Run, rows: list[Row], by: str | None, judge: str | None) -> dic
     elif by in (known := list(dict.fromkeys(name for row in rows for name in row.dimensions))):
         named = ((row.dimensions.get(by, ""), row) for row in rows)
     else:
-        raise TideError(f"'{run.name}' cannot be drawn by '{by}'; {suggest(by, [*_BY_A_SIGNAL, *known])}")
+        raise TideError(f"'{run.name}' cannot be drawn by '{by}'; {suggest(by, [*_BIASED_METHODS, *known])}")
     strata: dict[str | None, list[Row]] = {}
     for name, row in named:
         strata.setdefault(name, []).append(row)

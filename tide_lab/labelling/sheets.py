@@ -17,7 +17,7 @@ _LINE_HEIGHT, _TALLEST = 15, 409  # points
 
 
 def row_id(label_set: str | None, question: str, content: str) -> str:
-    """Ties a row to its set and trace, and tells nothing. The letter stops a spreadsheet making it a number."""
+    """An opaque id for a trace in a set. The letter stops a spreadsheet making it a number."""
     return f"t{digest([label_set, question, content])[:12]}"
 
 
@@ -64,7 +64,7 @@ def write_sheet(
         )
     write_table(path, pd.DataFrame(rows))
     if path.suffix.lower() == ".xlsx":
-        _dress(path, [word_for(verdict, drawn.question) for verdict in ("pass", "fail", "defer")])
+        _format_workbook(path, [word_for(verdict, drawn.question) for verdict in ("pass", "fail", "defer")])
     return path
 
 
@@ -74,7 +74,7 @@ def _cells(name: str, text: str) -> dict[str, str]:
     return {f"{name} {n + 1}" if n else name: text[at : at + _CELL] for n, at in enumerate(starts)}
 
 
-def _dress(path: Path, words: list[str]) -> None:
+def _format_workbook(path: Path, words: list[str]) -> None:
     """Wraps the text, and gives the label a menu."""
     from openpyxl import load_workbook
     from openpyxl.styles import Alignment, Font, PatternFill

@@ -1,4 +1,4 @@
-"""The thumbs from real use that hold for a run."""
+"""Users' thumbs on a run's traces."""
 
 from tide_lab.records.rows import Row
 from tide_lab.records.run import Run

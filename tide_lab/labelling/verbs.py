@@ -36,9 +36,21 @@ class LabellingVerbs(Verbs):
         name: str | None = None,
         owner: str | None = None,
     ) -> LabelSet:
-        """Draws traces to label, and records how. The same call finds the same set again.
+        """Draws a set of traces to label, and records how. The same call finds the same set again.
 
-        `by` is a dimension, "verdict", "disagreement" or "thumb". `only` is an explorer's selection, or scenario ids.
+        Args:
+            run: The run to draw from.
+            sample: How many traces. By default, all.
+            by: Draw equal numbers by a dimension, "verdict" or "thumb"; or "disagreement" for traces on which the
+                judge and the checks differ. By default, at random.
+            only: Draw from these alone: an explorer's selection, or scenario ids.
+            question: "overall" for pass or fail, or a failure type's name for yes or no.
+            judge: Whose verdicts "verdict" and "disagreement" use.
+            among: The people to share the set among.
+            overlap: The share of the traces that all of them label.
+            seed: The seed of the draw.
+            name: A name for the set.
+            owner: Who settles disagreements. By default, your login.
         """
         opened = self._open(run)
         keys = None if only is None else sampling.keys_of(opened, only)
@@ -54,14 +66,28 @@ class LabellingVerbs(Verbs):
         by_model: bool = False,
         **how: Any,
     ) -> "Labeller":
-        """A widget to label a set, blind, from where you left off. A run is drawn from as in `draw`."""
+        """A widget in which to label traces blind. It resumes where you left off.
+
+        Args:
+            run: A label set, or a run to draw one from.
+            sample: How many traces to draw from a run. By default, all.
+            labeller: Your name. By default, your login.
+            by_model: The labeller is a model, not a person.
+            **how: Further options for `draw`, such as `by` or `question`.
+        """
         from tide_lab.labelling.labeller import Labeller
 
         drawn = self._label_set(run, who(labeller), sample=sample, **how)
         return Labeller(LabelQueue(self.runs[drawn.run], drawn, who(labeller), model=by_model))
 
     def settle(self, run: Traces, *, owner: str | None = None, question: str = OVERALL) -> "Labeller":
-        """A widget in which the owner rules on the traces of a set, or a run, that people disagree about."""
+        """A widget in which a set's owner rules on the traces that labellers disagree about.
+
+        Args:
+            run: A label set, or a run.
+            owner: Your name. By default, your login.
+            question: For a run: "overall", or a failure type's name.
+        """
         from tide_lab.labelling.labeller import Labeller
 
         found, name = self._run_or_set(run), who(owner)
@@ -73,11 +99,15 @@ class LabellingVerbs(Verbs):
         return Labeller(LabelQueue(self.runs[drawn.run], drawn, name, ruling=True))
 
     def labels(self, run: Run | str | None = None) -> "pd.DataFrame":
-        """Each labeller's last word on each trace and question, in one run or in all."""
+        """A DataFrame of each labeller's latest label on each trace and question.
+
+        Args:
+            run: Only the labels that apply to this run. By default, all.
+        """
         return labels.label_table(labels.labels_of(self.workspace.labels, self._open(run) if run else None))
 
     def label_sets(self) -> "pd.DataFrame":
-        """A row a set: how it was drawn, and how far the labelling has come."""
+        """A DataFrame with a row for each label set: how it was drawn, and how far the labelling has come."""
         import pandas as pd
 
         store = self.workspace.labels
@@ -87,7 +117,14 @@ class LabellingVerbs(Verbs):
     def label_sheet(
         self, run: Traces, path: str | Path, *, labeller: str | None = None, by_model: bool = False
     ) -> Path:
-        """Writes a blind spreadsheet of a set, or of one labeller's share of it, to be filled in."""
+        """Writes a blind spreadsheet for someone to fill in, and returns its path.
+
+        Args:
+            run: A label set, or a run for all its traces.
+            path: A new .xlsx or .csv file.
+            labeller: Whose share to write. By default, the whole set.
+            by_model: A model will fill it in, not a person.
+        """
         from tide_lab.labelling.sheets import write_sheet
 
         drawn = self._label_set(run, who(None))
@@ -98,7 +135,12 @@ class LabellingVerbs(Verbs):
         return write_sheet(Path(path), drawn, traces, own, labeller or "", "model" if by_model else "person")
 
     def export_labels(self, path: str | Path, *, run: Run | str | None = None) -> Path:
-        """Writes everyone's labels as a table. It is not blind: send a labeller a `label_sheet`."""
+        """Writes everyone's labels as a table. It is not blind, so send a labeller a `label_sheet`.
+
+        Args:
+            path: An .xlsx or .csv file.
+            run: Only the labels that apply to this run.
+        """
         from tide_lab.labelling.sheets import write_labels
 
         return write_labels(
@@ -114,28 +156,53 @@ class LabellingVerbs(Verbs):
         run: Run | str | None = None,
         question: str = OVERALL,
     ) -> "Imported":
-        """Reads a sheet that went out, or with `run` any table of scenarios and labels."""
+        """Imports a filled-in sheet, or any table of scenarios and labels. If a row is wrong, nothing is imported.
+
+        Args:
+            path: The file.
+            labeller: Whose labels they are, in place of the file's `labeller` column.
+            by_model: A model gave them, not a person.
+            run: For a table of your own: the run that it is about.
+            question: For a table of your own: "overall", or a failure type's name.
+        """
         from tide_lab.labelling.importing import import_labels
 
         name = self._open(run).name if run else None
         return import_labels(self.workspace, Path(path), labeller, by_model, name, question)
 
     def thumb(self, run: Run | str, scenario: str, up: bool, comment: str = "", *, repeat: int = 0) -> None:
-        """Records what a user made of one answer. With `tl.record`, the scenario is the turn's `id`."""
+        """Records a user's thumbs up or down on one answer.
+
+        Args:
+            run: The run that holds the answer.
+            scenario: Its scenario. With `tl.record`, that is the turn's `id`.
+            up: True for up, False for down.
+            comment: What the user said. It is masked before it is stored.
+            repeat: Its repeat.
+        """
         opened = self._open(run)
         row = opened.rows[opened.trace(scenario, repeat).scenario, repeat]
         given = thumb_import.thumb_on(opened, row, up, comment, masking_rules(opened))
         thumbs.thumb_store(self.workspace).add([given])
 
     def import_thumbs(self, path: str | Path, *, run: Run | str | None = None) -> thumb_import.ImportedThumbs:
-        """Reads a table of trace id, up or down, and comment. By default, ids are sought in all real traces."""
+        """Imports users' thumbs from a table of trace id, up or down, and comment.
+
+        Args:
+            path: The file.
+            run: Where to look for the ids. By default, every imported or recorded run.
+        """
         real = (one for one in self.runs.values() if one.info.kind in ("import", "production"))
         return thumb_import.import_thumbs(
             self.workspace, Path(path), [self._open(run)] if run else list(real)
         )
 
     def thumbs(self, run: Run | str) -> "pd.DataFrame":
-        """A row for each of a run's traces that has a thumb, in the order in which they are queued."""
+        """A DataFrame of a run's traces that have a thumb, with the thumbs down first.
+
+        Args:
+            run: The run.
+        """
         import pandas as pd
 
         rows = [

@@ -1,4 +1,4 @@
-"""One cycle as the records show it: the runs between two rounds, each against the run that it should be held to."""
+"""What changed between two rounds, and the runs between them that tested each change."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class Change:
 
 
 def changes(comparison: Comparison) -> list[Change]:
-    """A setting that is named after a layer is taken at its word; otherwise the suite's filing of it stands."""
+    """A setting named after a layer belongs to that layer. Any other belongs to the layer that its suite gives it."""
     before, after = comparison.runs
     filed, found = before.info.setting_layers | after.info.setting_layers, []
     for key, (old, new) in comparison.settings.items():
@@ -35,7 +35,7 @@ def changes(comparison: Comparison) -> list[Change]:
 
 
 def proofs(before: Run, after: Run, grader: str, named: list[str] | None) -> list[Comparison]:
-    """Each run that tested a change. Unless they are named, they are sought between the two rounds."""
+    """Each run that tested a change, compared with its control. By default, those made between the two rounds."""
     workspace, first, last = before.workspace, before.info, after.info
     infos = {name: workspace.run_folder(name).read() for name in workspace.run_names()}
     own = {name: info for name, info in infos.items() if info.suite == first.suite and info.plan is not None}

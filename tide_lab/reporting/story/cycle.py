@@ -1,17 +1,18 @@
-"""What may be said of one cycle, from a first round through its fixes to a second, in plain words."""
+"""The figures and sentences of the cycle summary: a first round, its fixes, and a second round."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
 
+import tide_lab.reporting.story.advice as advice
+import tide_lab.reporting.story.words as words
 from tide_lab.display import page
 from tide_lab.display.markup import Html
 from tide_lab.failures.attribution.result import stored
 from tide_lab.failures.collecting import NO_NOTE
 from tide_lab.failures.summary import FailureStudy
 from tide_lab.records.run import Run
-from tide_lab.reporting.story import advice, words
 from tide_lab.reporting.story.changes import changes, proofs
 from tide_lab.reporting.story.pieces import Step, listed, sentences, stacked
 from tide_lab.reporting.story.run import RunStory, grader_for
@@ -24,6 +25,15 @@ _VERDICTS = {"better": "a real gain", "worse": "a real drop", "noise": "could be
 
 
 class CycleStory:
+    """One cycle of testing, fixing and testing again, in plain words.
+
+    Args:
+        before: The first round.
+        after: The last round.
+        grader: As `--grader` takes it, or None for the runs' own.
+        fixes: The runs that tested the fixes. By default, the suite's runs between the two rounds.
+    """
+
     def __init__(
         self,
         before: Run,
@@ -69,6 +79,7 @@ class CycleStory:
         self.gone = list(self.types.type[self.types.after == 0]) if readable else []
 
     def headline(self) -> Html:
+        """The top of the summary."""
         one, found = self.comparison, self.types[self.types.before > 0]
         title = {
             "better": "The agent got better",
@@ -81,9 +92,8 @@ class CycleStory:
         tiles = [self.first.tile("Before the fixes"), self.last.tile("After the fixes")]
         outside, failures = self.study.not_reasoning(self.first.run.name)
         if found.layer.notna().any():
-            by_model = (
-                "\nmodel-labelled" * (self.study.of(self.first.run.name).filed_by == "model").any().item()
-            )
+            filed_by = self.study.of(self.first.run.name).filed_by
+            by_model = "\nmodel-labelled" if (filed_by == "model").any() else ""
             tiles.append(
                 ("Not the model's fault", f"{outside:,} of {failures:,}", f"first-round failures{by_model}")
             )
@@ -91,12 +101,12 @@ class CycleStory:
             tiles.append(
                 ("Failure types gone", f"{len(self.gone)} of {len(found)}", "not seen in the second round")
             )
-        lead = (
-            f"We tested the agent on {counted(self.first.summary.scenarios, 'scenario')}, "
-            + "studied its failures, " * bool(len(found))
-            + f"changed {words.parts(self.changed, 'its')}, " * bool(self.changed)
-            + "and tested it again."
-        )
+        done = [f"We tested the agent on {counted(self.first.summary.scenarios, 'scenario')}"]
+        if len(found):
+            done.append("studied its failures")
+        if self.changed:
+            done.append(f"changed {words.parts(self.changed, 'its')}")
+        lead = ", ".join([*done, "and tested it again."])
         eyebrow = " · ".join(
             filter(None, [self.last.run.info.suite, " → ".join(run.name for run in one.runs)])
         )
@@ -107,6 +117,7 @@ class CycleStory:
 
     @property
     def outcome(self) -> str:
+        """How many scenarios got better and worse, and whether luck could explain that."""
         one = self.comparison
         if one.verdict is None:
             return one.sentence
@@ -117,16 +128,19 @@ class CycleStory:
 
     @property
     def graded(self) -> str:
+        """How the first round was graded."""
         read = self.first.read_by_people
         return sentences(
-            f"Had each {self.first.noun} graded by {words.grader(self.comparison.grader)}.",
-            f"People also graded {read:,}." * bool(read and self.comparison.grader.name != "labels"),
+            f"Had each {self.first.noun} graded by {words.grader_phrase(self.comparison.grader)}.",
+            f"People also graded {read:,}." if read and self.comparison.grader.name != "labels" else "",
             "Then grouped the failures by the first thing that went wrong, and traced each group to where it starts."
-            * self.types.layer.notna().any().item(),
+            if self.types.layer.notna().any()
+            else "",
         )
 
     @property
     def analysed(self) -> str:
+        """What the first round's failures came to."""
         found, name = self.types[self.types.before > 0], self.first.run.name
         outside, failures = self.study.not_reasoning(name)
         if found.empty:
@@ -136,20 +150,26 @@ class CycleStory:
             f"Among {counted(failures, 'failure')} we found {counted(len(found), 'type')}, "
             f"and the commonest was “{found.type.iloc[0]}”.",
             f"In {outside:,} of the {failures:,}, the fault lay outside the model, in {layers}."
-            * bool(outside),
+            if outside
+            else "",
         )
 
     @property
     def improved(self) -> tuple[str, str]:
-        """What was done, and what was found."""
+        """What was changed, and what the tests of those changes found."""
         did = f"Changed {words.parts(self.changed)}."
         if not self.changed:
             did = "The records show no change to the agent between the two rounds."
         traced = (
-            f"Of the {counted(self.causes.total(), 'scenario')} that improved, "
-            f"{self.causes.total() - self.causes[UNTRACED]:,} could be traced to a particular change."
-        ) * bool(self.causes)
-        did += " Asked each scenario that moved again, with one change at a time." * bool(traced)
+            (
+                f"Of the {counted(self.causes.total(), 'scenario')} that improved, "
+                f"{self.causes.total() - self.causes[UNTRACED]:,} could be traced to a particular change."
+            )
+            if self.causes
+            else ""
+        )
+        if traced:
+            did += " Asked each scenario that moved again, with one change at a time."
         if not self.proofs:
             return did, traced or "No run between the two rounds tested a fix by itself."
         kinds = Counter(one.runs[1].info.kind == "replay" for one in self.proofs)
@@ -161,12 +181,15 @@ class CycleStory:
         return f"{did} Tested the changes on {listed(ways)}.", sentences(
             f"{gains} of {counted(len(self.proofs), 'test')} showed a gain beyond noise.",
             f"The attempt “{worst.runs[1].name}” made {counted(len(worst.broken), 'scenario')} worse"
-            f"{' even as the total rose' * (len(worst.fixed) > len(worst.broken))}." * bool(worst.broken),
+            f"{' even as the total rose' if len(worst.fixed) > len(worst.broken) else ''}."
+            if worst.broken
+            else "",
             traced,
         )
 
     @property
     def measured(self) -> str:
+        """The change between the two rounds, with its interval."""
         one, new = self.comparison, self.study.new_types
         if one.verdict is None or one.difference is None or one.low is None or one.high is None:
             return one.sentence
@@ -174,12 +197,12 @@ class CycleStory:
             self.outcome,
             f"The change is {one.difference * 100:+.0f} points, and very likely lies between {one.low * 100:+.0f} "
             f"and {one.high * 100:+.0f}.",
-            f"Of the earlier types of failure, {len(self.gone)} did not come back." * bool(self.gone),
-            f"New in this round: {listed([f'“{name}”' for name in new], 3)}." * bool(new),
+            f"Of the earlier types of failure, {len(self.gone)} did not come back." if self.gone else "",
+            f"New in this round: {listed([f'“{name}”' for name in new], 3)}." if new else "",
         )
 
     def fixes(self) -> Html:
-        """A row a layer: what changed, the failures that it answers, and how it was proved."""
+        """A table with a row for each layer: what changed, the failures that it targets, and how it was tested."""
         rows = []
         for layer in words.in_order([*self.changed, *(layer for layer, _ in self.tested)]):
             own = self.types[self.types.fix.map({layer}.intersection).astype(bool) & (self.types.before > 0)]
@@ -198,20 +221,24 @@ class CycleStory:
                     "Where": words.layer(layer),
                     "Change": "\n".join(self.changed.get(layer, ["tried, and not kept"])),
                     "Aimed at": listed([f"“{name}”" for name in own.type]),
-                    "Failures": f"{own.before.sum()}\xa0→\xa0{own.after.sum()}" * bool(len(own)),
+                    "Failures": f"{own.before.sum()}\xa0→\xa0{own.after.sum()}" if len(own) else "",
                     "How it was proved": "\n".join(tests) or "No run between the rounds tests it alone.",
                 }
             )
         return stacked(rows)
 
     def provisional(self) -> list[Step]:
-        return list(advice.provisional(self))
+        """What is not yet certain."""
+        unproved = [layer for layer in self.changed if layer not in self.proved]
+        return list(advice.provisional(self.comparison, self.study, unproved))
 
     def next_steps(self) -> list[Step]:
+        """What to do next, most urgent first."""
         before, after = (run.name for run in self.comparison.runs)
         read = Step(
             f"Read the {counted(len(self.comparison.broken), 'scenario')} that got worse",
             "A total can rise while something breaks beneath it.",
             f"tide-lab report round_comparison -p before {before} -p after {after}",
         )
-        return advice.next_steps(self.last, *[read] * bool(self.comparison.broken))
+        steps = self.last.next_steps()
+        return [read, *steps][: advice.MOST_STEPS] if self.comparison.broken else steps

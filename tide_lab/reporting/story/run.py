@@ -1,10 +1,12 @@
-"""What may be said of one run, in plain words."""
+"""The figures and sentences of the run report."""
 
 from collections import Counter
 from functools import cached_property
 
 import pandas as pd
 
+import tide_lab.reporting.story.advice as advice
+import tide_lab.reporting.story.words as words
 from tide_lab.checking.table import COLUMNS, check_rows
 from tide_lab.display import page
 from tide_lab.display.markup import Html, macros
@@ -16,7 +18,6 @@ from tide_lab.judging.summary import summarise
 from tide_lab.records.label import OVERALL
 from tide_lab.records.run import STAND_IN, Run
 from tide_lab.records.run_folder import Key
-from tide_lab.reporting.story import advice, words
 from tide_lab.reporting.story.pieces import Step, listed, sentences
 from tide_lab.stats import Rate, rate
 from tide_lab.studies.slices import MOST_VALUES
@@ -34,6 +35,13 @@ def grader_for(runs: list[Run], name: str | None) -> str:
 
 
 class RunStory:
+    """One run's results, in plain words.
+
+    Args:
+        run: The run.
+        grader: As `--grader` takes it. By default the run's own, or people's labels where it has no grades.
+    """
+
     def __init__(self, run: Run, grader: str | None = None) -> None:
         self.run = run
         self.grader: Grader = grader_of(run, grader_for([run], grader))
@@ -42,9 +50,7 @@ class RunStory:
         points = {key: grade.score.point for key, grade in self.grades.items() if grade.score}
         self.scores = {key: point for key, point in points.items() if point is not None}
         self.fractional = any(0 < score < 1 for score in self.scores.values())
-        self.noun = (
-            "conversation" if 2 * sum(r.turns > 1 for r in run.rows.values()) > len(run.rows) else "answer"
-        )
+        self.noun = words.noun_for(run)
         self.counted = list(self.scores) if self.summary.pass_rate is not None else self._fair_sample()
         self.rate = self._rate(self.counted) if self.counted else None
 
@@ -52,7 +58,7 @@ class RunStory:
         return rate([self.scores[key] for key in keys], [name for name, _ in keys])
 
     def _fair_sample(self) -> list[Key]:
-        """Where labels cover only a part of the run: the largest random sample of it that is labelled to its end."""
+        """For a partly labelled run: its largest random sample that is fully labelled."""
         if not self.grader.from_labels or self.run.missing:
             return []
         samples = [
@@ -64,19 +70,34 @@ class RunStory:
         return max((keys for keys in samples if set(keys) <= set(self.scores)), key=len, default=[])
 
     @cached_property
+    def table(self) -> pd.DataFrame:
+        """The traces that the rate counts, a row each: scenario, repeat and score."""
+        rows = [(*key, self.scores[key]) for key in self.counted]
+        return pd.DataFrame(rows, columns=["scenario", "repeat", "score"])
+
+    @cached_property
+    def dimensions(self) -> pd.DataFrame:
+        """The rows of `table` again, with a column for each scenario dimension."""
+        return pd.DataFrame([self.run.rows[key].dimensions for key in self.counted])
+
+    @cached_property
     def study(self) -> FailureStudy:
+        """The run's failures and their types."""
         return FailureStudy([self.run], self.grader.name)
 
     @cached_property
     def checks(self) -> pd.DataFrame:
+        """A row for each trace and code check, as `lab.check` gives them."""
         return pd.DataFrame(check_rows(self.run.traces(), self.run.suite, False, None), columns=COLUMNS)
 
     @cached_property
     def flagged(self) -> set[Key]:
+        """The (scenario, repeat) of each trace that fails a check."""
         return {(row.scenario, row.repeat) for row in self.checks.itertuples() if row.status == "fail"}
 
     @cached_property
     def leads(self) -> pd.DataFrame:
+        """The tools and checks whose traces fail more often than the rest."""
         return leads(self.run, {key: score < 1 for key, score in self.scores.items()}, self.checks)
 
     @cached_property
@@ -105,20 +126,19 @@ class RunStory:
 
     @cached_property
     def read_by_people(self) -> int:
-        standard = self.run.workspace.labels.standard()
-        return sum(
-            row.hash in standard and standard[row.hash].by == "person" for row in self.run.rows.values()
-        )
+        """How many traces people have labelled."""
+        return advice.labelled_by_people(self.run)
 
     @property
     def result(self) -> str:
+        """The rate and its interval in a sentence, or why there is none."""
         if self.rate is None:
             passed = sum(score == 1 for score in self.scores.values())
             some = (
                 f"Of the {len(self.scores):,} labelled so far, {passed:,} passed. They are not a finished random "
                 "sample, so that says little of the rest."
             )
-            return sentences(self.summary.finding, some * bool(self.scores and self.grader.from_labels))
+            return sentences(self.summary.finding, some if self.scores and self.grader.from_labels else "")
         found, span = self.rate, f"{self.rate.low:.0%} and {self.rate.high:.0%}"
         among = counted(found.n, self.noun)
         if found.n < len(self.run.rows):
@@ -143,10 +163,11 @@ class RunStory:
             "replay": f"Put {size} to the agent again, over the tool results recorded in {info.source}.",
             "import": f"Imported {size} from a file of the agent's work.",
             "production": f"Recorded {counted(summary.traces, self.noun)} from real use.",
-        }[info.kind] + f" It ran on {model}." * bool(model)
+        }[info.kind] + (f" It ran on {model}." if model else "")
 
     @property
     def checked(self) -> str:
+        """What the code checks found, in a sentence."""
         ran = self.checks[self.checks.status != "skip"].check.nunique()
         if not self.flagged:
             return f"No {self.noun} fails any of the {counted(ran, 'automatic check')} that apply."
@@ -154,10 +175,15 @@ class RunStory:
         return sentences(
             f"Between them, {counted(ran, 'check')} flagged {len(self.flagged):,} of "
             f"{counted(len(self.run.rows), self.noun)}.",
-            f"Of those, {missed:,} passed the grading all the same." * bool(missed),
+            f"Of those, {missed:,} passed the grading all the same." if missed else "",
         )
 
     def tile(self, label: str) -> page.Tile:
+        """The rate as a headline tile.
+
+        Args:
+            label: The tile's caption.
+        """
         if self.rate is None or self.summary.pass_rate is not None:
             return page.rate_tile(label, self.summary)
         found = self.rate
@@ -165,6 +191,7 @@ class RunStory:
         return label, f"{found.estimate:.0%}", f"{sample}\n95% interval {found.low:.0%} to {found.high:.0%}"
 
     def headline(self) -> Html:
+        """The top of the report."""
         title, tiles = "No score yet", [self.tile("Average score" if self.fractional else "Pass rate")]
         if self.rate:
             verb = (
@@ -179,7 +206,7 @@ class RunStory:
             )
             failures = len(self.study.of())
             label = "Short of full marks" if self.fractional else "Failures"
-            tiles.append((label, f"{failures:,}", kinds * bool(failures)))
+            tiles.append((label, f"{failures:,}", kinds if failures else ""))
         if tried := self.steadiness.total():
             tiles.append(
                 ("Pass on every try", f"{self.steadiness['always']:,}", f"of {counted(tried, 'scenario')}")
@@ -188,13 +215,23 @@ class RunStory:
             ("Flagged by a check", f"{len(self.flagged):,}", f"of {counted(len(self.run.rows), self.noun)}")
         )
         finding = sentences(
-            self.result, f"The grades come from {words.grader(self.grader)}." * bool(self.rate)
+            self.result, f"The grades come from {words.grader_phrase(self.grader)}." if self.rate else ""
         )
         eyebrow = " · ".join(filter(None, [self.run.info.suite, f"the run {self.run.name}"]))
         notes = [*words.warnings([self.run], self.grader), *(n for n in self.run.notes if n != STAND_IN)]
         return page.headline(finding, eyebrow=eyebrow, title=title, tiles=tiles, notes=notes)
 
     def example(self, name: str, size: str, about: str, scenario: str, repeat: int, note: str = "") -> Html:
+        """A card that shows one trace as an example of something.
+
+        Args:
+            name: What it is an example of.
+            size: How common that is.
+            about: Its definition.
+            scenario: The trace's scenario.
+            repeat: The trace's repeat.
+            note: What went wrong.
+        """
         side = Side.of(self.run, (scenario, int(repeat)), self.grader)
         shown = macros("reporting/story/story.html").example
         label = self.run.workspace.labels.standard().get(self.run.rows[side.key].hash)
@@ -202,14 +239,18 @@ class RunStory:
         return Html(shown(name, size, about, side.trace, side.heading, note, side.view().body, by_model))
 
     def some_questions(self) -> Html:
-        """Three of middling length, from across the run."""
+        """Three of the run's questions, of middling length."""
         questions = list(dict.fromkeys(row.question for row in self.run.rows.values() if row.question))
         questions = [text for text in questions if 40 <= len(text) <= 160] or questions
         picked = questions[:: max(len(questions) // 3, 1)][:3]
         return Html(macros("reporting/story/story.html").asked(picked) if picked else "")
 
     def type_example(self, name: str) -> Html:
-        """A failure type, with one of its failures: a short one, and filed by a person where there is one."""
+        """A card for a failure type, with a short example. One that a person filed is preferred.
+
+        Args:
+            name: The type's name.
+        """
         failures = self.study.of()
         own = failures[failures.type == name]
         kind = next(kind for kind in self.study.types if kind.name == name)
@@ -224,4 +265,6 @@ class RunStory:
         return self.example(name, size, kind.definition, row.scenario, row["repeat"], row.note)
 
     def next_steps(self) -> list[Step]:
-        return advice.next_steps(self)
+        """What to do next, most urgent first."""
+        passed_but_flagged = sum(self.scores.get(key) == 1 for key in self.flagged)
+        return advice.next_steps(self.study, self.rate is not None, passed_but_flagged)

@@ -1,4 +1,4 @@
-"""The workbench's terms, as they are said to someone who does not know them."""
+"""`tl.story.words`: plain English for layers, checks and graders, for readers who do not know the terms."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,6 +6,8 @@ from tide_lab.judging.graders import Grader
 from tide_lab.records.layers import IN_WORDS
 from tide_lab.records.run import Run
 from tide_lab.reporting.story.pieces import listed
+
+__all__ = ["check", "layer"]
 
 # A change can also be to the model, or to a setting that has no layer.
 _PLACES = IN_WORDS | {"model": ("Model", "the model"), "settings": ("Settings", "the agent's settings")}
@@ -27,7 +29,17 @@ CHECKS = {
 }
 
 
+def noun_for(run: Run) -> str:
+    """What to call a trace: "conversation" if most have several turns, else "answer"."""
+    return "conversation" if 2 * sum(row.turns > 1 for row in run.rows.values()) > len(run.rows) else "answer"
+
+
 def layer(name: str) -> str:
+    """A layer's plain name, such as "Instructions".
+
+    Args:
+        name: The layer, such as "prompt".
+    """
     return _PLACES[name][0] if name in _PLACES else name.capitalize()
 
 
@@ -41,10 +53,15 @@ def in_order(layers: Iterable[str]) -> list[str]:
 
 
 def check(name: str) -> str:
+    """What it means to fail a check, such as "Gets a sum wrong".
+
+    Args:
+        name: The check, such as "arithmetic".
+    """
     return CHECKS.get(name) or f"Fails the check “{name.replace('_', ' ')}”"
 
 
-def grader(by: Grader) -> str:
+def grader_phrase(by: Grader) -> str:
     kind = by.kind
     if kind == "judge":
         if by.stand_in:
@@ -58,16 +75,16 @@ def grader(by: Grader) -> str:
         "labels": "people",
         "reward": "the scores that came with the imported file",
         "checks": "automatic checks alone",
-        "rubric": "a checklist, applied by code" + " and a panel of AI judges" * bool(by.standing),
+        "rubric": "a checklist, applied by code" + (" and a panel of AI judges" if by.standing else ""),
     }[kind]
 
 
 def warnings(runs: Sequence[Run], by: Grader) -> list[str]:
-    """What must be said on the first screen."""
+    """The warnings that belong on a report's first screen."""
     said = []
     answers = any(run.stand_in for run in runs)
     if answers or by.stand_in:
-        what = " and the ".join(["answers"] * answers + ["grades"] * by.stand_in)
+        what = "answers and the grades" if answers and by.stand_in else "answers" if answers else "grades"
         said.append(
             f"The {what} came from an offline stand-in, not a model. These figures say nothing about any real one."
         )
