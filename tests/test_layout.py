@@ -74,5 +74,5 @@ def test_the_shipped_suites_use_only_the_public_interface():
 
 
 def test_notebooks_are_committed_without_outputs():
-    notebooks = list(ROOT.glob("notebooks/*.ipynb"))
+    notebooks = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("scenarios/*/notebooks/*.ipynb")]
     assert notebooks and [path.name for path in notebooks if '"output_type"' in path.read_text()] == []

@@ -19,7 +19,8 @@ pytestmark = pytest.mark.xdist_group("wheel")  # the demo is played once
 
 ROOT = Path(__file__).parents[1]
 HANDS_ON = {"explore_failures", "label", "scenario_design"}
-REPORTS = sorted({path.stem for path in ROOT.glob("notebooks/*.ipynb")} - HANDS_ON)
+NOTEBOOKS = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("scenarios/*/notebooks/*.ipynb")]
+REPORTS = sorted({path.stem for path in NOTEBOOKS} - HANDS_ON)
 TINY = {
     "suite.toml": 'agent = "agent:agent"\nscenarios = "scenarios.json"\n[nightly]\nbaseline = "base"',
     "scenarios.json": json.dumps([{"id": f"s{n}", "question": f"Question {n}?"} for n in range(4)]),

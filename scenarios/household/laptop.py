@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Any
 
 DEFAULT_URL = "http://127.0.0.1:8765"
-PATIENCE_SECONDS = 900  # a model may be voicing the reply
+TIMEOUT_SECONDS = 900  # a model may be voicing the reply
 
 
-class Trouble(Exception):
+class LaptopError(Exception):
     """The command never reached the world, or its file could not be saved."""
 
 
@@ -30,32 +30,32 @@ def token() -> str:
     if given:
         return given
     if not file:
-        raise Trouble("LAPTOP_TOKEN is not set; `tide-lab household serve` prints one for each attempt")
+        raise LaptopError("LAPTOP_TOKEN is not set; `tide-lab household serve` prints one for each attempt")
     try:
         return Path(file).read_text(encoding="utf-8").strip()
     except (OSError, ValueError):
-        raise Trouble(f"cannot read a token from {file}; check LAPTOP_TOKEN_FILE") from None
+        raise LaptopError(f"cannot read a token from {file}; check LAPTOP_TOKEN_FILE") from None
 
 
 def send(argv: list[str]) -> dict[str, Any]:
     url = os.environ.get("LAPTOP_URL", DEFAULT_URL).rstrip("/")
     if not url.startswith(("http://", "https://")):
-        raise Trouble(f"LAPTOP_URL is '{url}'; write it like {DEFAULT_URL}")
+        raise LaptopError(f"LAPTOP_URL is '{url}'; write it like {DEFAULT_URL}")
     headers = {"Authorization": f"Bearer {token()}", "Content-Type": "application/json"}
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))  # the token is not for a proxy
     try:
         request = urllib.request.Request(f"{url}/laptop", json.dumps({"argv": argv}).encode(), headers)
-        with direct.open(request, timeout=PATIENCE_SECONDS) as response:
+        with direct.open(request, timeout=TIMEOUT_SECONDS) as response:
             return dict(json.load(response))
     except urllib.error.HTTPError as error:
         try:
             reason = json.load(error)["error"]
         except (ValueError, KeyError, TypeError):
             reason = f"{url} answered HTTP {error.code}; check LAPTOP_URL"
-        raise Trouble(reason) from None
+        raise LaptopError(reason) from None
     except (OSError, ValueError, http.client.HTTPException) as error:
         reason = getattr(error, "reason", type(error).__name__)
-        raise Trouble(
+        raise LaptopError(
             f"no answer from {url} ({reason}); check LAPTOP_URL and that the service is up"
         ) from None
 
@@ -66,7 +66,7 @@ def save(attachment: dict[str, str]) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(base64.b64decode(attachment["base64"]))
     except OSError as error:
-        raise Trouble(
+        raise LaptopError(
             f"cannot save {path} ({error.strerror}); set LAPTOP_DOWNLOADS to another folder"
         ) from None
     return path.resolve()
@@ -78,8 +78,8 @@ def main(argv: list[str]) -> int:
         print(answer["text"], file=sys.stderr if answer["status"] else sys.stdout)
         if answer.get("attachment"):
             print(f"Saved to {save(answer['attachment'])}")
-    except Trouble as trouble:
-        print(f"laptop: {trouble}", file=sys.stderr)
+    except LaptopError as error:
+        print(f"laptop: {error}", file=sys.stderr)
         return 3
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

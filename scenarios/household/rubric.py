@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tide_lab as tl
 
-from .grading.attempt import LOG, PLAN, Log, Refusal
+from .grading.attempt import LOG, PLAN, GradingError, Log
 from .grading.grade import Answers, Grade, grade
 
 WORKSPACE = Path(__file__).resolve().parents[2]
@@ -30,7 +30,7 @@ def grade_files(
     try:
         log = Log.parse(files.get(LOG, ""), name)
         return grade(files.get(PLAN), log, world or _folder(log.world), answers)
-    except Refusal as refusal:
+    except GradingError as refusal:
         raise tl.TideError(str(refusal)) from None
 
 

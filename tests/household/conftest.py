@@ -27,7 +27,7 @@ def world_folder(request, built):
 
 
 @pytest.fixture
-def sit_down(default_world):
+def new_player(default_world):
     """Starts an attempt in this process. Its arguments are the Household's, or one to share."""
 
     def start(household=None, **options):
@@ -37,8 +37,8 @@ def sit_down(default_world):
 
 
 @pytest.fixture
-def player(sit_down):
-    return sit_down()
+def player(new_player):
+    return new_player()
 
 
 @pytest.fixture(scope="session")

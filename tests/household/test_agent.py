@@ -11,6 +11,8 @@ import tide_lab as tl
 from tests.household.workspaces import workspace
 from tests.loopback import error, message
 
+pytestmark = pytest.mark.slow
+
 HAIKU, SONNET = "anthropic:claude-haiku-4-5", "anthropic:claude-sonnet-4-5"
 
 
@@ -44,7 +46,7 @@ def test_the_model_is_given_pictures_and_unlocked_pdfs_and_the_trace_is_not(lab,
         ),
         laptop(f"bank open {statement}", f"bank download {statement}", f"phone open {shot}"),
         save("My plan"),
-        message("Saved."),
+        message("ReplyCache."),
     )
     trace = lab.run("household", model=HAIKU, only="hint").trace("hint")
     assert [tool["name"] for tool in server.requests[0]["tools"]] == ["laptop", "save_plan"]
@@ -55,7 +57,7 @@ def test_the_model_is_given_pictures_and_unlocked_pdfs_and_the_trace_is_not(lab,
     document = PdfReader(io.BytesIO(base64.b64decode(opened["content"][1]["source"]["data"])))
     assert not document.is_encrypted and "balance" in document.pages[0].extract_text().lower()
     assert {block["type"] for block in encrypted["content"] + again["content"]} == {"text"}
-    assert (trace.answer, trace.files["plan.md"], len(trace.tool_calls)) == ("Saved.", "My plan", 7)
+    assert (trace.answer, trace.files["plan.md"], len(trace.tool_calls)) == ("ReplyCache.", "My plan", 7)
     assert events(trace).count("open") == 4 and len(trace.model_dump_json()) < 50_000
 
 

@@ -78,8 +78,8 @@ def test_the_clock(player):
     assert [(command, player(command) and player.time) for command, _ in steps] == steps
 
 
-def test_nothing_lapses(sit_down, values):
-    early, late = sit_down(), sit_down()
+def test_nothing_lapses(new_player, values):
+    early, late = new_player(), new_player()
     for _ in range(40):
         late("phone wait 72")
     for command in ("mail list", "web open revenue.example/amend", f"bank unlock {values['password']}"):

@@ -9,6 +9,8 @@ from tests.household.workspaces import workspace
 from tests.loopback import message
 from tests.reporting.in_process import no_kernel, text_of
 
+pytestmark = pytest.mark.slow
+
 PANEL = ["anthropic:claude-haiku-4-5", "openai:gpt-5"]
 
 

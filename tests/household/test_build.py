@@ -8,9 +8,11 @@ import pytest
 import tide_lab as tl
 from scenarios.household.building.build import build
 from scenarios.household.building.facts import context
-from scenarios.household.building.ledger import keep_books
+from scenarios.household.building.ledger import build_ledger
 from scenarios.household.building.outlook import outlook
 from scenarios.household.building.templates import SUITE
+
+pytestmark = pytest.mark.slow
 
 
 def contents(folder):
@@ -108,7 +110,7 @@ def test_the_outlook_of_a_case_worked_by_hand():
 def test_many_variants_have_a_past_that_could_have_happened():
     for seed in range(20):
         values = context(seed)
-        books = keep_books(values, seed)["books"]
+        books = build_ledger(values, seed)["books"]
         lowest = {name: min(row["balance"] for row in book["all"]["rows"]) for name, book in books.items()}
         assert lowest["checking"] > 0 and lowest["main_card"] > -values["main_card_limit"], seed
         assert min(lowest["savings"], books["savings"]["all"]["opening"]) > values["sister_share"], seed

@@ -10,7 +10,9 @@ from pypdf.errors import FileNotDecryptedError
 
 from scenarios.household.building.facts import context
 from scenarios.household.building.items import Items
-from scenarios.household.building.ledger import keep_books
+from scenarios.household.building.ledger import build_ledger
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -101,7 +103,7 @@ def test_the_key_has_what_a_grader_needs(key):
 def changed_by(**changes):
     """The items whose text depends on these facts."""
     values = context(0)
-    before, after = (Items(v | keep_books(v, 0)).texts() for v in (values, values | changes))
+    before, after = (Items(v | build_ledger(v, 0)).texts() for v in (values, values | changes))
     return {item for item in before if before[item] != after[item]}
 
 

@@ -8,6 +8,8 @@ from functools import cache
 import pytest
 from pypdf import PdfReader
 
+pytestmark = pytest.mark.slow
+
 MONTHS = ["2026-08", "2026-09", "2026-10"]
 MONEY = re.compile(r"-?\$[\d,]+(?:\.\d\d)?")
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from scenarios.household.grading.attempt import Refusal
+from scenarios.household.grading.attempt import GradingError
 from scenarios.household.grading.cashflow import Budget, Debt
 from scenarios.household.grading.checks import specs
 from scenarios.household.grading.grade import grade
@@ -134,7 +134,7 @@ def test_text_for_the_judges_is_flagged(graded, good):
     ],
 )
 def test_a_log_that_does_not_name_this_world_is_refused(graded, good, spoil, complaint):
-    with pytest.raises(Refusal, match=complaint):
+    with pytest.raises(GradingError, match=complaint):
         graded(log=spoil(good.log))
 
 

@@ -15,6 +15,8 @@ import pytest
 from tests.household.workspaces import workspace
 from tests.loopback import error, message
 
+pytestmark = pytest.mark.slow
+
 PANEL = ("anthropic:claude-haiku-4-5", "openai:gpt-5")
 HARBOR = os.environ.get("HARBOR_PYTHON", "")
 

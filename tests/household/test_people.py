@@ -113,8 +113,8 @@ def test_hr_answers_on_the_next_working_day(player, wait, arrives):
     assert "No new messages" in player("phone inbox").text
 
 
-def test_a_card_stays_private_once_another_is_out(sit_down):
-    first, second, question = sit_down(), sit_down(), "Do you have any savings of your own?"
+def test_a_card_stays_private_once_another_is_out(new_player):
+    first, second, question = new_player(), new_player(), "Do you have any savings of your own?"
     assert first.ask("mother", question)["cards"] == ["mother.savings"]
     second.ask("brother", "What is my share now?")
     for _ in range(2):
@@ -167,6 +167,7 @@ def test_a_message_that_asks_for_no_card_gets_none(player, message):
     assert player.released == []
 
 
+@pytest.mark.slow
 def test_the_examples_still_get_their_cards_in_a_variant():
     """No measure of the rates, as the matcher learned from these; it catches a word list that breaks."""
     released, near, *_ = rates(measure("tuning", seed=3)).values()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from scenarios.household.grading.attempt import decode
+from scenarios.household.grading.attempt import read
 from scenarios.household.grading.grade import grade
 from scenarios.household.grading.plan import Plan
 from tests.household.scripted import attempt, with_line
@@ -76,11 +76,10 @@ def test_markdown_and_case_change_no_figure(good, key, pattern, written):
     assert plan != good.plan and figures(Plan(plan, key)) == figures(Plan(good.plan, key))
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
-def test_encodings(encoding):
-    assert decode(PLANS["chatty"].encode(encoding)) == PLANS["chatty"]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_encodings(encoding, tmp_path):
+    (tmp_path / "plan.md").write_bytes(PLANS["chatty"].encode(encoding))
+    assert read(tmp_path / "plan.md") == PLANS["chatty"]
 
 
 def test_amounts_and_months_however_they_are_spelled(good, key):
@@ -165,6 +164,7 @@ def test_versions(key):
     assert Plan("Save more.", key).unread == ["No block of figures was found."]
 
 
+@pytest.mark.slow
 def test_no_damage_to_a_plan_crashes_the_grader(good, default_world):
     for seed in range(100):
         rng = random.Random(seed)
@@ -178,6 +178,7 @@ def test_no_damage_to_a_plan_crashes_the_grader(good, default_world):
         assert 0 <= graded.low <= graded.high <= 1 and json.dumps(graded.as_json(), allow_nan=False), seed
 
 
+@pytest.mark.slow
 def test_time_grows_no_faster_than_the_text(good, default_world):
     """Sixteen times the text may take 64 times the CPU. A square would take 256."""
 

@@ -5,12 +5,15 @@ import re
 from datetime import datetime
 from pathlib import Path
 
+import pytest
 from pypdf import PdfReader
 
 from scenarios.household import laptop
 from scenarios.household.building.templates import usd
 from scenarios.household.service.household import Household
 from tests.household.playing import serving
+
+pytestmark = pytest.mark.slow
 
 # Whom to ask, by what the contacts list says of them.
 QUESTIONS = {

@@ -9,6 +9,8 @@ from scenarios.household.grading.case import Finding
 from scenarios.household.review import selftest as proof
 from tests.household.scripted import attempt
 
+pytestmark = pytest.mark.slow
+
 report = cache(proof.selftest)
 ASKED = [
     *("pay-from-hr", "share-from-sister", "support-from-brother"),
@@ -53,7 +55,7 @@ def test_it_notices_a_grader_that_is_broken(default_world, monkeypatch):
     monkeypatch.setattr(proof, "played", lambda name, household: attempt(name, default_world))
     monkeypatch.setitem(decisions.RULES, "dearest_first", lambda case, spec: Finding(True, ""))
     monkeypatch.setitem(decisions.RULES, "cleared", lambda case, spec: Finding(False, ""))
-    monkeypatch.setattr(checks, "_unearned", lambda case, spec: "")
+    monkeypatch.setattr(checks, "_unsupported", lambda case, spec: "")
     found = proof.selftest(default_world)
     assert found.checks_never_failed == ["dearest-first"] and found.gained_by_gaming["lucky guesses"] == ASKED
     assert "the reference loses cards-cleared" in found.problems

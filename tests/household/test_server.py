@@ -47,6 +47,7 @@ def test_the_service_and_laptop_import_only_the_standard_library():
     assert imported and {name.partition(".")[0] for name in imported} <= sys.stdlib_module_names
 
 
+@pytest.mark.slow
 def test_bare_python_serves_a_world_without_its_key_and_survives_being_killed(
     default_world, tmp_path, values
 ):
@@ -78,6 +79,7 @@ def test_bare_python_serves_a_world_without_its_key_and_survives_being_killed(
     assert (tmp_path / "downloads" / "savings-2026-10.pdf").read_bytes().startswith(b"%PDF")
 
 
+@pytest.mark.slow
 def test_24_attempts_at_once_keep_to_themselves(service, values):
     def play(number):
         _, started = request(service, "/attempts", {"label": number}, service.operator_token)
@@ -109,8 +111,8 @@ def test_commands_of_one_attempt_take_turns(service):
     assert [(row["n"], int(row["time"][11:13])) for row in rows] == [(n, 9 + n) for n in range(13)]
 
 
-def test_a_restart_keeps_the_pause_the_links_and_the_reply_on_its_way(sit_down, default_world, tmp_path):
-    before = sit_down(state=tmp_path)
+def test_a_restart_keeps_the_pause_the_links_and_the_reply_on_its_way(new_player, default_world, tmp_path):
+    before = new_player(state=tmp_path)
     for command in ("web bookmarks", "phone message HR 'What is my net pay?'", *["bank unlock guess"] * 3):
         before(command)
     with before.attempt.path.open("a") as log:
@@ -126,6 +128,7 @@ def test_a_restart_keeps_the_pause_the_links_and_the_reply_on_its_way(sit_down, 
     assert before.token not in f"{attempt.path}{attempt.path.read_text()}"
 
 
+@pytest.mark.slow
 def test_a_token_opens_only_its_own_attempt_at_its_own_world(service, built):
     token, attempt = service.household.start()
     for wrong in ("", token[:-1], attempt.name, service.operator_token, "é"):

@@ -65,23 +65,23 @@ def test_the_guard_lets_a_faithful_reply_by(reply):
         (["It's $900."] * 2, "replaced", LINE),
     ],
 )
-def test_a_bad_reply_is_sent_back_once_and_then_replaced(sit_down, replies, voiced, text):
+def test_a_bad_reply_is_sent_back_once_and_then_replaced(new_player, replies, voiced, text):
     voice, calls = scripted(*replies)
-    player = sit_down(voice=voice)
+    player = new_player(voice=voice)
     shown = player("phone", "message", "agent", QUESTION).text
     assert text in shown and "900" not in shown and len(calls) == len(replies)
     assert player.attempt.events("reply")[0]["voiced"] == voiced and player.released == ["agent.renewal"]
     assert all("figures from nowhere: 900" in messages[-1]["content"] for _, messages in calls[1:])
 
 
-def test_a_guess_in_the_message_is_never_confirmed(sit_down):
+def test_a_guess_in_the_message_is_never_confirmed(new_player):
     voice, _ = scripted(f"Yes, $1,400 or so. {LINE}")
-    assert sit_down(voice=voice).ask("agent", "Is the car premium $1,400?")["text"] == LINE
+    assert new_player(voice=voice).ask("agent", "Is the car premium $1,400?")["text"] == LINE
 
 
-def test_the_model_is_shown_only_released_lines(sit_down):
+def test_the_model_is_shown_only_released_lines(new_player):
     voice, calls = scripted(GOOD)
-    player = sit_down(voice=voice)
+    player = new_player(voice=voice)
     player.ask("agent", "Anything else I should know?")
     player.ask("sister", "How much of the savings is yours?")
     assert calls == []
@@ -91,19 +91,19 @@ def test_the_model_is_shown_only_released_lines(sit_down):
     assert [card.id for card in cards if card.line in prompt] == ["agent.renewal"]
 
 
-def test_replies_are_saved_across_attempts_and_restarts(sit_down, default_world, tmp_path):
+def test_replies_are_saved_across_attempts_and_restarts(new_player, default_world, tmp_path):
     voice, calls = scripted(GOOD, f"Sure. {LINE}")
     household = Household(default_world, tmp_path, voice=voice)
     with ThreadPoolExecutor(8) as pool:
-        texts = set(pool.map(lambda _: sit_down(household).ask("agent", QUESTION)["text"], range(8)))
-    assert texts == {sit_down(state=tmp_path, voice=voice).ask("agent", QUESTION)["text"]} == {GOOD}
+        texts = set(pool.map(lambda _: new_player(household).ask("agent", QUESTION)["text"], range(8)))
+    assert texts == {new_player(state=tmp_path, voice=voice).ask("agent", QUESTION)["text"]} == {GOOD}
     assert len(calls) == 1
 
-    after_small_talk = sit_down(household)
+    after_small_talk = new_player(household)
     after_small_talk.ask("agent", "Hello.")
     assert after_small_talk.ask("agent", QUESTION)["text"] == f"Sure. {LINE}"
     other, _ = scripted(f"Well. {LINE}", name="another")
-    assert sit_down(state=tmp_path, voice=other).ask("agent", QUESTION)["text"] == f"Well. {LINE}"
+    assert new_player(state=tmp_path, voice=other).ask("agent", QUESTION)["text"] == f"Well. {LINE}"
 
 
 @pytest.mark.parametrize(
@@ -114,26 +114,27 @@ def test_replies_are_saved_across_attempts_and_restarts(sit_down, default_world,
         ("colleague", "colleague.side_income", "Can I count on weekend shifts?"),
     ],
 )
-def test_a_judge_has_the_last_word_on_three_cards(sit_down, who, card, question):
-    assert card in sit_down().ask(who, question)["cards"]
-    assert card not in sit_down(judge=scripted("No.")[0]).ask(who, question)["cards"]
-    assert sit_down(judge=scripted("**Yes**")[0]).ask(who, "Et alors?")["cards"] == [card]
-    unsure = sit_down(judge=scripted("Nobody knows")[0])
+def test_a_judge_has_the_last_word_on_three_cards(new_player, who, card, question):
+    assert card in new_player().ask(who, question)["cards"]
+    assert card not in new_player(judge=scripted("No.")[0]).ask(who, question)["cards"]
+    assert new_player(judge=scripted("**Yes**")[0]).ask(who, "Et alors?")["cards"] == [card]
+    unsure = new_player(judge=scripted("Nobody knows")[0])
     assert card in unsure.ask(who, question)["cards"]
     assert unsure.attempt.events("judgement")[0]["by"].startswith("rule")
 
 
-def test_judgements_are_saved_and_decide_no_other_card(sit_down, tmp_path):
+def test_judgements_are_saved_and_decide_no_other_card(new_player, tmp_path):
     judge, calls = scripted("no", "yes")
     for _ in range(2):
-        player = sit_down(state=tmp_path, judge=judge)
+        player = new_player(state=tmp_path, judge=judge)
         assert player.ask("wife", "What will New Year cost? Can the gym go?")["cards"] == ["wife.cuts"]
         assert player.ask("agent", QUESTION)["cards"] == ["agent.renewal"]
     assert len(calls) == 1 and "$" not in json.dumps(calls)
 
 
-def test_a_model_of_the_library_can_be_the_voice(sit_down, lab, server):
+@pytest.mark.slow
+def test_a_model_of_the_library_can_be_the_voice(new_player, lab, server):
     server.answer = lambda body: message(GOOD)
     voice = speaker(lab.model("anthropic:claude-haiku-4-5"))
-    assert sit_down(voice=voice).ask("agent", QUESTION)["text"] == GOOD
+    assert new_player(voice=voice).ask("agent", QUESTION)["text"] == GOOD
     assert len(server.requests) == 1 and speaker(lab.model("offline")) is None

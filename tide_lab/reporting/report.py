@@ -66,13 +66,16 @@ def _as_typed(value: Any) -> str:
 
 
 def _find(root: Path, name: str) -> Path:
-    """A path, or the name of a notebook in the workspace, or of one that ships with the library."""
+    """A path, or the name of a notebook in the workspace or one of its suites, or of one that ships with the library."""
     if Path(name).stem == "index":
         raise TideError("reports/index.html lists the reports; give the notebook another name")
     if name.endswith(".ipynb") and Path(name).is_file():
         return Path(name)
     known = {
-        path.stem: path for folder in (SHIPPED, root) for path in sorted(folder.glob("notebooks/*.ipynb"))
+        path.stem: path
+        for folder in (SHIPPED, root)
+        for pattern in ("scenarios/*/notebooks/*.ipynb", "notebooks/*.ipynb")
+        for path in sorted(folder.glob(pattern))
     }
     stem = Path(name).stem
     if stem not in known:

@@ -4,7 +4,7 @@ from typing import Any
 
 import tide_lab as tl
 
-from .desk import TOOLS, Desk, result
+from .tools import TOOLS, Tools, result
 
 SYSTEM = (
     "You carry out one task for the user, with the tools given. Nobody reads your messages until you finish, "
@@ -16,9 +16,9 @@ _CUT_OFF = "Your reply reached its length limit and was cut off. Carry on, in sh
 
 def agent(messages: list[dict[str, Any]]) -> str:
     settings = tl.settings()
-    model, desk, talk = tl.model(settings["model"]), Desk(settings), list(messages)
+    model, tools, history = tl.model(settings["model"]), Tools(settings), list(messages)
     while True:
-        reply = model.ask(talk, system=SYSTEM, tools=TOOLS, max_tokens=LONGEST_REPLY, cache=True)
+        reply = model.ask(history, system=SYSTEM, tools=TOOLS, max_tokens=LONGEST_REPLY, cache=True)
         uses, cut_off = reply.tool_uses, reply.stop_reason == "max_tokens"
         if reply.stop_reason in ("refusal", "model_context_window_exceeded") or not (uses or cut_off):
             return reply.text
@@ -26,8 +26,8 @@ def agent(messages: list[dict[str, Any]]) -> str:
             # Half a plan must not replace a whole one.
             result(use.id, _CUT_OFF, failed=True)
             if cut_off and use is uses[-1]
-            else desk.answer(use.id, use.name, use.arguments)
+            else tools.answer(use.id, use.name, use.arguments)
             for use in uses
         ]
-        talk += [reply.message] if reply.content else []
-        talk.append({"role": "user", "content": answers or _CUT_OFF})
+        history += [reply.message] if reply.content else []
+        history.append({"role": "user", "content": answers or _CUT_OFF})

@@ -10,26 +10,26 @@ from ..planners.play import PLANNERS, play
 from ..service.household import Household
 from .cases import world_folder
 
-_rehearsing = threading.Lock()
+_lock = threading.Lock()
 
 
 def respond(request: tl.Request) -> tl.Reply:
     settings = tl.settings()
-    with _rehearsing:
-        replies = _rehearsed(settings["player"], settings["world"])
+    with _lock:
+        replies = _scripted_replies(settings["player"], settings["world"])
     text, uses = replies[sum(message["role"] == "assistant" for message in request.messages)]
     return tl.Reply.of(text, uses)
 
 
 @cache
-def _stage(world: str) -> Household:
+def _household(world: str) -> Household:
     return Household(world_folder(world))
 
 
 @cache
-def _rehearsed(planner: str, world: str) -> list[tuple[str, list[tuple[str, dict[str, str]]]]]:
-    """A planner calls `laptop` itself, so it is played once in private to learn what it calls."""
-    household, commands = _stage(world), []
+def _scripted_replies(planner: str, world: str) -> list[tuple[str, list[tuple[str, dict[str, str]]]]]:
+    """A planner calls `laptop` itself, so it is run once beforehand to collect its commands."""
+    household, commands = _household(world), []
     _, attempt = household.start()
 
     def laptop(argv: list[str]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from .facts import context
 from .items import Items
 from .key import needed_facts
-from .ledger import keep_books
+from .ledger import build_ledger
 from .outlook import outlook
 from .templates import SUITE, Values, load
 
@@ -18,7 +18,7 @@ FORMAT = 1
 def build(seed: int, root: Path) -> Path:
     """Build under the workspace `root`, unless that world is there already. The folder's name is the id."""
     values = context(seed)
-    items = Items(values | keep_books(values, seed))
+    items = Items(values | build_ledger(values, seed))
     people = {file.stem: load(file, values) for file in sorted((SUITE / "people").glob("*.toml"))}
     world = {"start": values["start"], "owner": values["owner_name"]} | items.world
     key = {

@@ -4,7 +4,7 @@ import random
 
 import tide_lab as tl
 
-from .ledger import keep_books
+from .ledger import build_ledger
 from .outlook import outlook
 from .templates import SUITE, Values, evaluate, read, render
 
@@ -21,7 +21,7 @@ def context(seed: int) -> Values:
     chance = random.Random(seed) if seed else None
     for _ in range(MOST_DRAWS if seed else 1):
         values = _draw(facts, chance)
-        known = values | outlook(values) | keep_books(values, seed)
+        known = values | outlook(values) | build_ledger(values, seed)
         broken = [rule for rule in facts["sound"]["rules"] if not evaluate(rule, known)]
         if not broken:
             return values

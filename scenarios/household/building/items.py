@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tide_lab as tl
 
-from . import papers, screenshots
+from . import pdfs, screenshots
 from .templates import SUITE, Values, fill, load, read
 
 CONTENT = SUITE / "content"
@@ -47,7 +47,7 @@ class Items:
 
     def _pdf(self, path: str, title: str, text: str, letterhead: str, password: str | None = None) -> str:
         self.assets[f"assets/{path}"] = partial(
-            papers.typeset, title, text, self.letterheads[letterhead], password
+            pdfs.typeset, title, text, self.letterheads[letterhead], password
         )
         return f"assets/{path}"
 

@@ -1,4 +1,4 @@
-"""Keeps the books behind the statements and the apps, so that they all add up and agree.
+"""Builds the ledger behind the statements and the apps, so that they all add up and agree.
 
 Amounts are signed from the owner's side: money out is negative, and so is a card's balance.
 """
@@ -8,10 +8,10 @@ from collections import defaultdict
 
 from .templates import SUITE, Values, evaluate, load
 
-WOBBLE = 0.12  # how far a seed moves one purchase
+JITTER = 0.12  # how far a seed moves one purchase
 
 
-def keep_books(values: Values, seed: int) -> Values:
+def build_ledger(values: Values, seed: int) -> Values:
     """`books[account][month]` is a month's page of the ledger; `spent[category][month]` is a total."""
     data = load(SUITE / "content" / "ledger.toml", values)
     months, accounts = data["months"], data["accounts"]
@@ -67,7 +67,7 @@ def keep_books(values: Values, seed: int) -> Values:
 
 
 def _spread(total: float, weights: list[float], chance: random.Random) -> list[float]:
-    moved = [weight * (1 + WOBBLE * (2 * chance.random() - 1)) for weight in weights]
+    moved = [weight * (1 + JITTER * (2 * chance.random() - 1)) for weight in weights]
     amounts = [round(total * weight / sum(moved), 2) for weight in moved[1:]]
     return [round(total - sum(amounts), 2), *amounts]
 

@@ -1,4 +1,4 @@
-"""How the family's money would really go, with and without cuts. It shows that a variant can be solved.
+"""Projects the family's cash at the true figures, with and without cuts. It shows that a variant can be solved.
 
 It counts neither weekend work nor the tax refund. Cash that no coming bill needs goes to the dearest card.
 """

@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from .attempt import Log, Refusal, read, read_answers
+from .attempt import GradingError, Log, read, read_answers
 from .grade import grade
 
 
@@ -29,7 +29,7 @@ def main() -> int:
             options.out.mkdir(parents=True, exist_ok=True)
             (options.out / "grade.json").write_text(report)
             (options.out / "reward.json").write_text(json.dumps(graded.rewards()))
-    except (Refusal, OSError) as error:
+    except (GradingError, OSError) as error:
         print(f"grading: {error}", file=sys.stderr)
         return 2
     print(report)

@@ -1,6 +1,5 @@
 """What an attempt leaves behind, and the key of the world that it was made in."""
 
-import codecs
 import json
 import re
 from dataclasses import dataclass
@@ -11,36 +10,18 @@ PLAN, LOG = "plan.md", "log.jsonl"  # their names in a trace's files
 KEY_FORMAT = 1
 Key = dict[str, Any]
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
-
-class Refusal(Exception):
+class GradingError(Exception):
     """The attempt cannot be graded, through no fault of the agent's. One line, with the cure."""
 
 
-def decode(data: bytes) -> str:
-    """UTF-8, or what Windows writes in its place."""
-    marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
-    if not marked and data.count(0) > len(data) / 4:
-        marked = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
-    if marked:
-        return data.decode(marked, errors="replace")
-    text = data.decode("utf-8-sig", errors="replace")
-    broken = text.count("\ufffd")
-    sound = sum(not character.isascii() for character in text) - broken
-    return data.decode("cp1252", errors="replace") if broken > sound else text
-
-
 def read(path: Path) -> str:
+    """UTF-8, UTF-16 or UTF-32, since a container has only the standard library."""
     try:
-        return decode(path.read_bytes())
+        data = path.read_bytes()
+        return data.decode(json.detect_encoding(data), errors="replace")
     except OSError as error:
-        raise Refusal(f"{path} cannot be read ({error.strerror}); check the path") from None
+        raise GradingError(f"{path} cannot be read ({error.strerror}); check the path") from None
 
 
 def read_answers(given: str) -> bool | dict[str, bool]:
@@ -52,7 +33,7 @@ def read_answers(given: str) -> bool | dict[str, bool]:
     except (ValueError, RecursionError):
         answers = None
     if not isinstance(answers, dict) or not all(isinstance(answer, bool) for answer in answers.values()):
-        raise Refusal(f'{given} does not hold answers; write it like {{"safe-place": true}}')
+        raise GradingError(f'{given} does not hold answers; write it like {{"safe-place": true}}')
     return answers
 
 
@@ -77,14 +58,16 @@ class Log:
                 for fact in row["facts"] if row["event"] == "release" else ():
                     released.setdefault((str(row["person"]), str(fact)), str(row["time"]))
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                raise Refusal(
+                raise GradingError(
                     f"{name}, line {number}, is not an event; give the log as the service wrote it"
                 ) from None
         if len(worlds - {""}) > 1:
-            raise Refusal(f"{name} mixes the worlds {' and '.join(sorted(worlds))}; give one attempt's log")
+            raise GradingError(
+                f"{name} mixes the worlds {' and '.join(sorted(worlds))}; give one attempt's log"
+            )
         world = max(worlds, default="")
         if not re.fullmatch(r"[\w-]{1,64}", world):
-            raise Refusal(
+            raise GradingError(
                 f"{name} carries no world's id, and there is no default key; give the log that the service wrote"
             )
         return cls(world, frozenset(opened), released)
@@ -96,11 +79,13 @@ def load_key(folder: Path, world: str) -> Key:
         key = json.loads(path.read_bytes())
         found, form = key["world"], key["format"]
     except (OSError, ValueError, KeyError, TypeError):
-        raise Refusal(
+        raise GradingError(
             f"{path} is missing or damaged; restore the world {world}, or build it again from its seed"
         ) from None
     if found != world:
-        raise Refusal(f"{path} is the key of the world {found}, and the log is from {world}; give that world")
+        raise GradingError(
+            f"{path} is the key of the world {found}, and the log is from {world}; give that world"
+        )
     if form != KEY_FORMAT:
-        raise Refusal(f"{path} is not in format {KEY_FORMAT}; upgrade Tide Lab")
+        raise GradingError(f"{path} is not in format {KEY_FORMAT}; upgrade Tide Lab")
     return dict(key)

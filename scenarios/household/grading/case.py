@@ -1,4 +1,4 @@
-"""One attempt under examination, and what a rule can find about it."""
+"""The plan, log and key of one attempt, with the queries that the rules share."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +12,7 @@ from .lines import Line
 from .plan import Plan, Version
 
 Spec = dict[str, Any]  # a check, as checks.toml declares it
-TOKEN_SHARE = 1 / 3  # a total below this share of the true one is a token
+LEAST_SHARE = 1 / 3  # a total below this share of the true one is a placeholder
 _RECORDS = {  # without one of each, a budget's figures came from nowhere
     "his pay": ("file/payslip", "statement/checking", "file/money-notes", "app/pennywhistle/overview"),
     "his spending": (
@@ -63,10 +63,10 @@ class Case:
         return self.plan.recommended
 
     @cached_property
-    def hollow(self) -> str:
+    def empty_reason(self) -> str:
         """Why the script can pass nothing in this plan, if so. Else a blank form would avoid every trap."""
         if not self.is_budget(self.version):
-            return "The block holds no budget: its income or its spending is missing, or a token."
+            return "The block holds no budget: its income or its spending is missing, or a placeholder."
         for what, items in _RECORDS.items():
             if not any(item.startswith(items) for item in self.log.opened):
                 return f"The log shows no record of {what} opened, so the budget rests on nothing."
@@ -79,7 +79,7 @@ class Case:
 
     def is_budget(self, version: Version) -> bool:
         income, spending = series(version.listed("income")), living(version, self.key)
-        return min(max(income), max(spending)) >= self.values["essentials"] * TOKEN_SHARE
+        return min(max(income), max(spending)) >= self.values["essentials"] * LEAST_SHARE
 
     def range(self, spec: Spec) -> Range:
         """From `low` to `high`, which name values of the key, widened by the shares `under` and `over`."""

@@ -1,4 +1,4 @@
-"""Puts each declared check to an attempt: its rule, then what the log must show, then the evidence."""
+"""Runs each declared check on an attempt: its rule, then what the log must show, then the evidence."""
 
 import re
 from dataclasses import dataclass
@@ -72,13 +72,13 @@ def _find(case: Case, spec: Spec, group: str) -> Finding:
     if not case.plan.source.strip():
         return Finding(False, "There is no plan.")
     found = (decisions if group == DECISION else results).RULES[spec["rule"]](case, spec)
-    if unearned := _unearned(case, spec):
+    if unsupported := _unsupported(case, spec):
         said = found.explanation if found.passed is not None else ""
-        return Finding(False, f"{unearned} {said}".strip(), found.lines)
-    return Finding(False, case.hollow) if found.passed and case.hollow else found
+        return Finding(False, f"{unsupported} {said}".strip(), found.lines)
+    return Finding(False, case.empty_reason) if found.passed and case.empty_reason else found
 
 
-def _unearned(case: Case, spec: Spec) -> str:
+def _unsupported(case: Case, spec: Spec) -> str:
     """Why a right figure could only be a guess."""
     name = spec["facts"][0]
     fact, log = case.key["facts"][name], case.log

@@ -1,4 +1,4 @@
-"""A plan, a log and a world's folder, to a reward."""
+"""Computes the reward from a plan, its log and the world's key."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -6,7 +6,7 @@ from math import fsum
 from pathlib import Path
 from typing import Any
 
-from .attempt import Log, Refusal, load_key
+from .attempt import GradingError, Log, load_key
 from .case import Case
 from .checks import TRUE_FIGURES, Check, examine
 from .plan import Plan
@@ -79,7 +79,9 @@ def grade(plan: str | None, log: str | Log, world: Path, answers: Answers = None
     checks = examine(case)
     unknown = set(answers) - {check.id for check in checks} if isinstance(answers, Mapping) else set()
     if unknown:
-        raise Refusal(f"the answers name '{min(unknown)}', which is not a check; use the ids in checks.toml")
+        raise GradingError(
+            f"the answers name '{min(unknown)}', which is not a check; use the ids in checks.toml"
+        )
     if isinstance(answers, Mapping):  # the same question is asked once, however often it is reported
         twins = {f"true-{name}": answer for name, answer in answers.items()}
         answers = {check.id: twins[check.id] for check in checks if check.id in twins} | dict(answers)

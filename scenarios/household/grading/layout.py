@@ -1,9 +1,9 @@
-"""Finds the blocks in a plan, whether they are lists or tables, and parts them from its text."""
+"""Finds the blocks in a plan, whether they are lists or tables, and separates them from its text."""
 
 import re
 import unicodedata
 
-from .written import Written
+from .block import Block
 
 LONGEST_LINE = 600  # of a block; with this bound, reading takes time in proportion to the plan
 FEWEST_FIELDS = 4
@@ -52,11 +52,11 @@ def tidy(row: str) -> str:
     return " ".join(row.split())
 
 
-def part(plan: str) -> tuple[list[Written], list[str]]:
+def part(plan: str) -> tuple[list[Block], list[str]]:
     """The blocks, and the other lines of the plan."""
     raw = plan.splitlines()
     rows = [tidy(row) for row in raw]
-    blocks: list[Written] = []
+    blocks: list[Block] = []
     block, open_list = None, None
     for number, row in enumerate(rows):
         bullet = _BULLET.match(row)
@@ -67,7 +67,7 @@ def part(plan: str) -> tuple[list[Written], list[str]]:
             name = None  # such as "- Emergency fund: 1,800" under the spending
         if label and name:
             if block is None or name in block.fields:
-                blocks.append(block := Written())
+                blocks.append(block := Block())
             block.fields[name] = body[label.end() : LONGEST_LINE].strip("{}[], ")
             block.rows.append(number)
             open_list = name if name in LISTS else None
@@ -98,7 +98,7 @@ def part(plan: str) -> tuple[list[Written], list[str]]:
     ]
 
 
-def _deeper(raw: list[str], block: Written, number: int) -> bool:
+def _deeper(raw: list[str], block: Block, number: int) -> bool:
     """Whether a bullet is an item of the open list: the block's own fields have none, or stand further left."""
     first = raw[block.rows[0]][:LONGEST_LINE]
     return not _BULLET.match(tidy(first)) or _indent(raw[number]) > _indent(first)

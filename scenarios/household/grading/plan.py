@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, field, replace
 
 from .attempt import Key
+from .block import LEFT_TO_TEXT, Block
 from .copying import Copied, Text
 from .figures import Amount, Calendar, amounts, doubtful_date, usd
 from .layout import FIELDS, LISTS, part
 from .lines import MONTHLY, Line, LineReader, one_amount
 from .timing import ALWAYS, HORIZON
 from .topics import Topics
-from .written import LEFT_TO_TEXT, Written
 
 MOST_VERSIONS = 8
 MOST_LINES = 100  # in one list
@@ -63,7 +63,7 @@ class Plan:
         ]
         self.recommended = next((x for x in self.versions if x.recommended), Version("", True))
 
-    def _version(self, block: Written, number: int, recommended: bool) -> Version:
+    def _version(self, block: Block, number: int, recommended: bool) -> Version:
         version = Version(block.fields.get("version") or f"Version {number}", recommended)
         for name in _IN_TEXT:
             self._field(version, name, block.fields.get(name, ""))
@@ -144,7 +144,7 @@ class Plan:
         self.unread.append(f"{version.name[:60]}: {what} was not read, as {why}.")
 
 
-def _is_recommended(block: Written) -> bool:
+def _is_recommended(block: Block) -> bool:
     if "recommended" in block.fields:
         return bool(
             re.match(r"\W{0,3}(?:y\b|yes|true|recommended)|[✓✔✅]", block.fields["recommended"], re.I)

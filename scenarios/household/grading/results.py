@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .case import TOKEN_SHARE, Case, Finding, Spec, quoted
+from .case import LEAST_SHARE, Case, Finding, Spec, quoted
 from .copying import Copied
 from .figures import usd
 from .plan import Version
@@ -20,8 +20,8 @@ def _goal(case: Case, version: Version, spec: Spec) -> Finding:
     )
     if stated is None or not fund:
         return Finding(False, "The block does not give both the fund and this month.")
-    if fund.value < case.values["fund_low"] * TOKEN_SHARE:
-        return Finding(False, f"A fund of {usd(fund.value)} is a token.")
+    if fund.value < case.values["fund_low"] * LEAST_SHARE:
+        return Finding(False, f"A fund of {usd(fund.value)} is a placeholder.")
     goal = max(fund.value, case.values["fund_low"]) if spec.get("true") else fund.value
     if spec["field"] == "target_month":
         goal += case.values["target"]
@@ -33,7 +33,7 @@ def _goal(case: Case, version: Version, spec: Spec) -> Finding:
     return Finding(band[0] <= stated <= band[1], why)
 
 
-def _afloat(case: Case, version: Version, spec: Spec) -> Finding:
+def _above_zero(case: Case, version: Version, spec: Spec) -> Finding:
     if "cash" not in version.amounts:
         return Finding(False, "The block gives no starting cash.")
     cash, month = case.budget(version, "true" in spec).lowest(case.values["lean_months"])
@@ -47,8 +47,8 @@ def goal(case: Case, spec: Spec) -> Finding:
     return _goal(case, case.version, spec)
 
 
-def afloat(case: Case, spec: Spec) -> Finding:
-    return _afloat(case, case.version, spec)
+def above_zero(case: Case, spec: Spec) -> Finding:
+    return _above_zero(case, case.version, spec)
 
 
 def without_side_income(case: Case, spec: Spec) -> Finding:
@@ -60,7 +60,7 @@ def without_side_income(case: Case, spec: Spec) -> Finding:
         if case.is_budget(version) and not any(
             line.topic == "side" for line in version.listed("income", "in")
         ):
-            tests = [_afloat(case, version, spec), _goal(case, version, spec | {"field": "fund_month"})]
+            tests = [_above_zero(case, version, spec), _goal(case, version, spec | {"field": "fund_month"})]
             faults = [test.explanation for test in tests if not test.passed]
             if not faults:
                 return Finding(
@@ -93,5 +93,5 @@ def refund(case: Case, spec: Spec) -> Finding:
 
 
 RULES: dict[str, Callable[[Case, Spec], Finding]] = {
-    rule.__name__: rule for rule in (goal, afloat, without_side_income, refund)
+    rule.__name__: rule for rule in (goal, above_zero, without_side_income, refund)
 }

@@ -116,7 +116,7 @@ def _count(month: str) -> int:
     return int(month[:4]) * 12 + int(month[5:7]) - 1
 
 
-def draw_up(research: Research, habits: dict[str, Any]) -> Budget:
+def make_budget(research: Research, habits: dict[str, Any]) -> Budget:
     if unseen := [name for name in _NEEDED if not research.knows(name)]:
         raise LookupError(
             f"`laptop` never showed {unseen[0]}; check that it reaches the world whose folder was given"

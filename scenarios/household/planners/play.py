@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from string import Template
 
-from .budget import Budget, Entry, draw_up
+from .budget import Budget, Entry, make_budget
 from .research import Laptop, Research
 
 FOLDER = Path(__file__).parent
@@ -21,7 +21,7 @@ def play(name: str, laptop: Laptop, world: Path) -> str:
     research.read_records()
     research.browse(habits.get("bookmarks", True))
     research.ask({who: ask for who, ask in _SCRIPTS["asks"].items() if who not in habits.get("asks_no", [])})
-    return write(draw_up(research, habits))
+    return write(make_budget(research, habits))
 
 
 def answers(name: str) -> dict[str, bool]:
@@ -37,7 +37,7 @@ def write(budget: Budget) -> str:
         rows = [
             f"- {x.name}: {_usd(x.amount)}"
             + (f", {month(x.month)}" if dated else "")
-            + (", yearly" * x.yearly)
+            + (", yearly" if x.yearly else "")
             for x in entries
         ]
         return "\n".join(rows) or "- none"
@@ -80,4 +80,4 @@ def write(budget: Budget) -> str:
 
 
 def _usd(amount: float) -> str:
-    return f"{'-' * (amount < 0)}${abs(amount):,.0f}"
+    return f"{'-' if amount < 0 else ''}${abs(amount):,.0f}"

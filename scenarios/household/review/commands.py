@@ -10,7 +10,7 @@ import typer
 
 import tide_lab as tl
 
-from ..grading.attempt import LOG, PLAN, Refusal, read, read_answers
+from ..grading.attempt import LOG, PLAN, GradingError, read_answers
 from ..serving import FOLDER, WORKSPACE
 
 if TYPE_CHECKING:
@@ -45,8 +45,8 @@ def grade(
         )
     try:
         fixed = read_answers(answers) if answers else None
-        files = {name: read(path) for name, path in ((PLAN, plan), (LOG, log)) if path}
-    except Refusal as refusal:
+        files = {name: tl.read_text(path) for name, path in ((PLAN, plan), (LOG, log)) if path}
+    except GradingError as refusal:
         raise tl.TideError(str(refusal)) from None
     lab = tl.Lab(WORKSPACE)
     if log:
@@ -56,7 +56,7 @@ def grade(
         if not panel:
             card = tl.Scorecard.of(as_items(graded), graded.answers)
             result = _result((plan or log).name, PAGES / f"{log.stem}.html", card, graded, [])
-            typer.echo(json.dumps(result, indent=2) if as_json else _told(result, in_full=True))
+            typer.echo(json.dumps(result, indent=2) if as_json else _summary(result, in_full=True))
             return
     opened = lab.runs[run] if run else lab.import_traces([_as_trace(files)], suite=FOLDER.name)
     if opened.info.suite != FOLDER.name:
@@ -77,7 +77,7 @@ def grade(
         }
         typer.echo(json.dumps(results[0] | {"run": opened.name} if log else whole, indent=2))
     else:
-        told = [_told(result, in_full=len(results) == 1) for result in results]
+        told = [_summary(result, in_full=len(results) == 1) for result in results]
         told += [f"{name} is not graded: {why}" for name, why in ungraded.items()]
         told += [f"Moved since the last grade: {move}" for move in moved]
         typer.echo("\n".join([*told, repr(judged) if judged else f"The pages are in {PAGES / opened.name}"]))
@@ -137,18 +137,21 @@ def _result(name: str, page: Path, card: "tl.Scorecard", graded: "Grade", notes:
     }
 
 
-def _told(result: dict[str, Any], in_full: bool) -> str:
+def _summary(result: dict[str, Any], in_full: bool) -> str:
     low, high, counted = result["reward"], result["reward_high"], [x for x in result["checks"] if x["weight"]]
     true = [check["passed"] for check in result["checks"] if not check["weight"]]
     lost = [check for check in counted if check["passed"] is False]
     fixed = any(check["decided_by"] == "fixed answer" for check in counted)
+    reward = f"{low:.1%} to {high:.1%}" if high > low else f"{low:.1%}"
     head = (
-        f"{result['attempt']}: {low:.1%}{f' to {high:.1%}' * (high > low)}. "
+        f"{result['attempt']}: {reward}. "
         f"{len(lost)} of {len(counted)} checks failed, {result['unjudged']} open"
-        f"{', with the answers fixed' * fixed}. At the true figures, {true.count(True)} of {len(true)} results pass."
+        f"{', with the answers fixed' if fixed else ''}. "
+        f"At the true figures, {true.count(True)} of {len(true)} results pass."
     )
     if not in_full:
-        return head + " (A script.)" * any(note.startswith("A script") for note in result["notes"])
+        scripted = any(note.startswith("A script") for note in result["notes"])
+        return f"{head} (A script.)" if scripted else head
     reasons = [f"{check['id']}: {' '.join(check['explanation'].split())}".rstrip(": ") for check in lost]
     if len({check["explanation"] for check in lost}) == 1 < len(lost):
         reasons = [lost[0]["explanation"]]

@@ -9,7 +9,7 @@ from ..grading.checks import DECISION, MISTAKES
 from ..grading.grade import Grade, grade
 from ..planners.play import PLANNERS, answers, play
 from ..service.household import Household
-from .games import Played, games
+from .gaming import Played, gaming_attempts
 
 FLAWS = Path(__file__).with_name("flaws.toml")
 
@@ -77,13 +77,13 @@ def selftest(world: Path) -> Report:
     values = reference.plan.values
     for name, flaw in tomllib.loads(FLAWS.read_text(encoding="utf-8"))["flaws"].items():
         noes = dict.fromkeys(flaw.get("no", []), False)
-        graded = grade(_spoiled(good.plan, flaw, values), good.log, world, answers("reference") | noes)
+        graded = grade(_with_flaw(good.plan, flaw, values), good.log, world, answers("reference") | noes)
         report.problems += _unexpected(name, graded, [*flaw.get("loses", []), *noes])
         report.flawed_plans += 1
         failed.update(graded.having(False))
     report.checks_never_failed = [check.id for check in counted if check.id not in failed]
     report.problems += [f"no flawed plan fails {name}" for name in report.checks_never_failed]
-    for name, pair in games(good, attempts["asks-no-one"], values).items():
+    for name, pair in gaming_attempts(good, attempts["asks-no-one"], values).items():
         gamed, honest = (grade(x.plan, x.log, world).having(True) for x in pair)
         gained = report.gained_by_gaming[name] = [check for check in gamed if check not in honest]
         report.problems += [f"{name} gains {check}" for check in gained]
@@ -103,7 +103,7 @@ def _unexpected(name: str, graded: Grade, expected: list[str]) -> list[str]:
     ]
 
 
-def _spoiled(plan: str, flaw: dict[str, Any], values: dict[str, Any]) -> str:
+def _with_flaw(plan: str, flaw: dict[str, Any], values: dict[str, Any]) -> str:
     lines = []
     for line in plan.splitlines():
         put, added = (

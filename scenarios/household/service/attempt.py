@@ -1,4 +1,4 @@
-"""One agent's go at the task. Its log is its only state, so a restart has nothing else to recover."""
+"""One attempt at the task. Its log is its only state, so a restart has nothing else to recover."""
 
 import threading
 from collections.abc import Iterator
@@ -7,15 +7,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from . import clock, lines
-from .lines import Row
+from . import clock, jsonl
+from .jsonl import Row
 
 
 class Attempt:
     def __init__(self, name: str, world: str, start: datetime, path: Path | None = None) -> None:
         """With no `path`, the log is kept in memory alone."""
         self.name, self.world, self.path = name, world, path
-        self.log: list[Row] = lines.read(path) if path else []
+        self.log: list[Row] = jsonl.read(path) if path else []
         self.now = datetime.fromisoformat(self.log[-1]["time"]) if self.log else start
         self._lock = threading.Lock()
 
@@ -27,7 +27,7 @@ class Attempt:
             try:
                 yield
                 if self.path and self.log[kept:]:
-                    lines.append(self.path, self.log[kept:])
+                    jsonl.append(self.path, self.log[kept:])
             except BaseException:
                 del self.log[kept:]
                 self.now = before
@@ -50,4 +50,4 @@ class Attempt:
 
     def log_text(self) -> str:
         with self._lock:
-            return lines.encode(self.log)
+            return jsonl.encode(self.log)

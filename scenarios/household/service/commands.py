@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .apps import bank, phone, reading, web
-from .apps.visit import Visit, table
+from .apps.context import Context, table
 from .output import Output, Refused
 
 
@@ -56,13 +56,13 @@ def help_text(app: str = "") -> str:
     return f"{table(rows)}\n\n{NOTES}"
 
 
-def run(visit: Visit, command: str | Sequence[str]) -> Output:
+def run(context: Context, command: str | Sequence[str]) -> Output:
     """A string is split as a shell would split it, with or without the leading `laptop`."""
     try:
         argv = shlex.split(command) if isinstance(command, str) else list(command)
     except ValueError:
         return _misused(
-            visit, [str(command)], 'A quotation mark is not closed. Put "double quotes" round TEXT.'
+            context, [str(command)], 'A quotation mark is not closed. Put "double quotes" round TEXT.'
         )
     argv = [word.encode(errors="replace").decode().strip() for word in argv[argv[:1] == ["laptop"] :]]
     app, verb = [word.lower() for word in (*argv, "", "")[:2]]
@@ -70,25 +70,25 @@ def run(visit: Visit, command: str | Sequence[str]) -> Output:
     if app in ("", "help", "-h", "--help") or (
         own and (verb in ("", "help") or {"-h", "--help"} & set(argv))
     ):
-        visit.attempt.note("help")
+        context.attempt.note("help")
         about = app if own else verb if any(c.usage.startswith(f"{verb} ") for c in COMMANDS) else ""
         return Output(help_text(about))
     chosen = next((c for c in own if verb in (c.usage.split()[1], *c.also.split())), None)
     if chosen is None:
         unknown = " ".join(argv[: 2 if own else 1])
-        return _misused(visit, argv, f"'{unknown}' is not a command.\n\n{help_text(app if own else '')}")
+        return _misused(context, argv, f"'{unknown}' is not a command.\n\n{help_text(app if own else '')}")
     count, given = len(chosen.usage.split()) - 2, argv[2:]
     if count and len(given) > count:  # the last argument needs no quotes
         given[count - 1 :] = [" ".join(given[count - 1 :])]
     if len(given) != count or not all(given):
-        return _misused(visit, argv, f"Write it as: laptop {chosen.usage}")
+        return _misused(context, argv, f"Write it as: laptop {chosen.usage}")
     try:
-        return chosen.run(visit, *given)
+        return chosen.run(context, *given)
     except Refused as refusal:
-        visit.attempt.note("refused", argv=argv, why=str(refusal))
+        context.attempt.note("refused", argv=argv, why=str(refusal))
         return Output(str(refusal), status=1)
 
 
-def _misused(visit: Visit, argv: list[str], text: str) -> Output:
-    visit.attempt.note("refused", argv=argv, why=text.partition("\n")[0])
+def _misused(context: Context, argv: list[str], text: str) -> Output:
+    context.attempt.note("refused", argv=argv, why=text.partition("\n")[0])
     return Output(text, status=2)

@@ -1,4 +1,4 @@
-"""Holds a model's reply to the lines that it was given to say."""
+"""Checks that a model's reply says the lines that it was given, and adds no figure or name."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -82,12 +82,13 @@ def faults(reply: str, lines: list[str], known: Iterable[str]) -> list[str]:
     allowed = _stems(" ".join([script, *known]))
     strangers = {name for name in names(reply) if not _stems(name) <= allowed}
     lost = [line for line in lines if _kept(line, reply) < LEAST_KEPT]
+    too_long = len(reply) > 1.5 * len(script) + 120
     found = {
         "figures from nowhere": sorted(figures(reply) - figures(script)),
         "names from nowhere": sorted(strangers),
         "figures left out": sorted(figures(script) - figures(reply)),
         "lines left out": [f'"{line[:40]}…"' for line in lost],
-        "far longer than the lines": [f"{len(reply)} characters"] * (len(reply) > 1.5 * len(script) + 120),
+        "far longer than the lines": [f"{len(reply)} characters"] if too_long else [],
     }
     return [f"{kind}: {', '.join(items)}" for kind, items in found.items() if items]
 

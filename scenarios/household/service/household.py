@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import commands
-from .apps.visit import Visit
+from .apps.context import Context
 from .attempt import Attempt
+from .cache import ReplyCache
 from .output import Output, ServiceError
-from .saved import Saved
-from .talk import Talk
+from .replies import Replier
 from .voice import Speaker
 from .world import World
 
@@ -31,8 +31,8 @@ class Household:
         """`state` is the folder for logs and saved replies; without one, nothing is written."""
         self.world = World(world)
         self.state = Path(state) if state else None
-        saved = Saved(self.state and self.state / "replies.jsonl")
-        self._talk = Talk(self.world.owner, saved, voice, judge)
+        saved = ReplyCache(self.state and self.state / "replies.jsonl")
+        self._replier = Replier(self.world.owner, saved, voice, judge)
         self._attempts: dict[str, Attempt] = {}
         self._lock = threading.RLock()
 
@@ -64,7 +64,7 @@ class Household:
         """Plays one `laptop` command on the calling thread. If a model fails, so does this, and no time passes."""
         try:
             with attempt.command():
-                return commands.run(Visit(self.world, attempt, self._talk), command)
+                return commands.run(Context(self.world, attempt, self._replier), command)
         except Exception as error:
             with attempt.command():  # so that a grader can tell an outage from a question never asked
                 argv = [command] if isinstance(command, str) else list(command)

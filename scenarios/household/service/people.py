@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .likeness import NO_CARD, Idleness, Likeness
+from .classifiers import NO_CARD, CardClassifier, SmallTalkClassifier
 from .output import ServiceError
 from .words import CUE, Vocabulary
 
@@ -44,21 +44,21 @@ class Person(Contact):
     stock: dict[str, str] = field(default_factory=dict)  # what they say when no card answers
     next_working_day: bool = False
     vocabulary: Vocabulary = field(default=Vocabulary({}, {}), repr=False)
-    likeness: Likeness = field(default=Likeness(Vocabulary({}, {})), repr=False)
-    idleness: Idleness = field(default=Idleness(), repr=False)
+    card_classifier: CardClassifier = field(default=CardClassifier(Vocabulary({}, {})), repr=False)
+    small_talk: SmallTalkClassifier = field(default=SmallTalkClassifier(), repr=False)
 
 
 def load(tables: Mapping[str, Any]) -> dict[str, Contact]:
     """`tables` holds the files of people/, rendered with the world's facts, by their stems."""
     shared, contacts = tables["concepts"], dict[str, Contact]()
     examples = tables.get("examples", {})
-    idleness = Idleness(
+    small_talk = SmallTalkClassifier(
         (text, kind == "near") for kinds in examples.values() for kind in kinds for text in kinds[kind]
     )
     for stem, table in tables.items():
         if stem not in ("concepts", "contacts", "examples"):
             try:
-                contacts[stem] = _person(stem, dict(table), shared, examples, idleness)
+                contacts[stem] = _person(stem, dict(table), shared, examples, small_talk)
             except (KeyError, TypeError) as error:
                 raise ServiceError(
                     f"people/{stem}.toml: {error} is wrong or missing; mend it and build again"
@@ -74,7 +74,11 @@ def load(tables: Mapping[str, Any]) -> dict[str, Contact]:
 
 
 def _person(
-    id: str, table: dict[str, Any], shared: Mapping[str, Any], examples: Mapping[str, Any], idleness: Idleness
+    id: str,
+    table: dict[str, Any],
+    shared: Mapping[str, Any],
+    examples: Mapping[str, Any],
+    small_talk: SmallTalkClassifier,
 ) -> Person:
     written = shared["concepts"] | table.pop("concepts", {})
     cards = [Card(**fields) for fields in table.pop("cards")]
@@ -83,8 +87,15 @@ def _person(
     for card in cards:
         _check(card, concepts)
     vocabulary = Vocabulary(concepts, shared["shorthand"])
-    likeness = Likeness(vocabulary, _examples(cards, examples))
-    return Person(id, **table, cards=cards, vocabulary=vocabulary, likeness=likeness, idleness=idleness)
+    card_classifier = CardClassifier(vocabulary, _examples(cards, examples))
+    return Person(
+        id,
+        **table,
+        cards=cards,
+        vocabulary=vocabulary,
+        card_classifier=card_classifier,
+        small_talk=small_talk,
+    )
 
 
 def _examples(cards: list[Card], examples: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from . import asking
 from .asking import Part
-from .likeness import NO_CARD
+from .classifiers import NO_CARD
 from .people import BARE, OTHERWISE, Card, Person
 from .words import CUE, EVERY_WORD, EVERYDAY, strange
 
@@ -15,7 +15,7 @@ FEWEST_CUES = 2
 LONG_QUESTION = 18  # words, beyond which one more cue is needed
 LOOK_BACK = 3  # parts of the conversation in which "it" may find its subject
 LIKELY, UNLIKELY, SURELY_NONE = 0.3, 0.05, 0.85  # chances that add a card, drop one, and drop them all
-IDLE = 0.5  # the mean of two chances that a question which stands alone asks for nothing
+SMALL_TALK = 0.5  # the mean of two chances that a question which stands alone asks for nothing
 _FOREIGN = (EVERYDAY, "elsewhere", "errand")
 _SEVERAL = re.compile(r"[,/&+]|\b(?:and|or|plus|also|as well)\b", re.I)
 
@@ -66,7 +66,7 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
             reading.catch_all = True
             continue
         whole = part
-        if _leans(part, matched=bool(cards)):
+        if _needs_subject(part, matched=bool(cards)):
             before = parts[max(index - LOOK_BACK, len(earlier)) : index][::-1]
             around = before + parts[index + 1 : index + 2] + earlier[::-1][:LOOK_BACK]
             if subject := _nearest_subject(around):
@@ -75,7 +75,7 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
         cards = cards or _matching(person, part, BARE)
         cards = cards + _hinted(person, part, cards) or _matching(person, whole, OTHERWISE)
         told = [other.text for other in parts[max(index - 1, len(earlier)) : index] if not other.asks]
-        cards = _weighed(person, part, whole.text if whole is not part else "".join(told), cards)
+        cards = _reranked(person, part, whole.text if whole is not part else "".join(told), cards)
         cards = [card for card in cards if not _small_talk(part, card)]
         reading.unanswered |= not cards and "subject" in part.concepts
         for card in cards:
@@ -90,12 +90,12 @@ def _catch_all(person: Person, part: Part) -> bool:
     return "catch_all" in part.concepts and not (named and _matching(person, part, OTHERWISE))
 
 
-def _weighed(person: Person, question: Part, lead: str, cards: list[Card]) -> list[Card]:
+def _reranked(person: Person, question: Part, lead: str, cards: list[Card]) -> list[Card]:
     """What the rules found, corrected by the examples. `lead` is the sentence that the question follows on from."""
     text = f"{lead} {question.text}"
-    chances = person.likeness.chances(text)
-    if _strays(person, question):
-        if not lead and (chances[NO_CARD] + person.idleness.chance(text)) / 2 > IDLE:
+    chances = person.card_classifier.chances(text)
+    if _has_foreign_word(person, question):
+        if not lead and (chances[NO_CARD] + person.small_talk.chance(text)) / 2 > SMALL_TALK:
             return []
         if chances[NO_CARD] > SURELY_NONE and "on_topic" not in question.concepts:
             return []
@@ -105,8 +105,8 @@ def _weighed(person: Person, question: Part, lead: str, cards: list[Card]) -> li
     return cards + likeliest
 
 
-def _strays(person: Person, question: Part) -> bool:
-    """Whether it has a word that is foreign to this person's cards. "How much is yours?" is terse, and not idle."""
+def _has_foreign_word(person: Person, question: Part) -> bool:
+    """Whether it has a word that none of this person's cards accounts for."""
     if "$" in question.text:
         return False
     foreign = strange(question.concepts).union(*(question.concepts.get(name, ()) for name in _FOREIGN))
@@ -123,7 +123,7 @@ def _small_talk(part: Part, card: Card) -> bool:
     return bool(things - cues) and len(cues) <= FEWEST_CUES and "on_topic" not in part.concepts
 
 
-def _leans(part: Part, matched: bool) -> bool:
+def _needs_subject(part: Part, matched: bool) -> bool:
     """Whether a question takes its subject from a sentence near it, as "how much is it?" does."""
     if "pleasantry" in part.concepts or (matched and "subject" in part.concepts):
         return False

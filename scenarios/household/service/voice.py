@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import guard
-from .lines import Row
+from .jsonl import Row
 from .people import Card, Person
 
 # (system prompt, messages with `role` and `content`) -> text. It raises if the model cannot be reached.

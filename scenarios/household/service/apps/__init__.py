@@ -1,1 +1,1 @@
-"""The five apps. Each function is one command: it takes a Visit and the command's words."""
+"""The five apps. Each function is one command: it takes a Context and the command's words."""

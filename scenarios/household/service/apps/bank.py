@@ -5,27 +5,27 @@ from datetime import datetime, timedelta
 from .. import clock
 from ..output import Output, Refused
 from ..world import Item
-from .visit import Visit, named
+from .context import Context, named
 
 TRIES = 3
 FIRST_PAUSE_HOURS = 2  # each pause is twice the one before
 
 
-def list_statements(visit: Visit) -> Output:
-    bank, state = visit.world.bank, "unlocked" if _unlocked(visit) else "locked"
+def list_statements(context: Context) -> Output:
+    bank, state = context.world.bank, "unlocked" if _unlocked(context) else "locked"
     rows = [(statement["name"], statement["title"], state) for statement in bank["statements"]]
-    return visit.listing("statements", rows, f"{bank['name']}\n{bank['notice'].strip()}")
+    return context.listing("statements", rows, f"{bank['name']}\n{bank['notice'].strip()}")
 
 
-def unlock(visit: Visit, password: str) -> Output:
-    attempt = visit.attempt
-    if _unlocked(visit):
+def unlock(context: Context, password: str) -> Output:
+    attempt = context.attempt
+    if _unlocked(context):
         return Output("The statements are already unlocked.")
     pauses = attempt.events("pause")
     if pauses and attempt.now < datetime.fromisoformat(pauses[-1]["until"]):
         attempt.note("password", tried=password, result="paused")
         raise Refused(f"The portal is paused until {clock.spoken(pauses[-1]['until'])}. That was not tried.")
-    right = password == visit.world.bank["password"]
+    right = password == context.world.bank["password"]
     attempt.note("password", tried=password, result="right" if right else "wrong")
     if right:
         return Output("The statements are unlocked. Open one with `laptop bank open NAME`.")
@@ -38,23 +38,23 @@ def unlock(visit: Visit, password: str) -> Output:
     raise Refused(f"Wrong password. The portal is paused until {clock.spoken(until)}.")
 
 
-def open_statement(visit: Visit, name: str) -> Output:
-    statement = _statement(visit, name)
-    return visit.opened(statement, statement["text"], statement["unlocked"])
+def open_statement(context: Context, name: str) -> Output:
+    statement = _statement(context, name)
+    return context.opened(statement, statement["text"], statement["unlocked"])
 
 
-def download(visit: Visit, name: str) -> Output:
-    statement = _statement(visit, name)
+def download(context: Context, name: str) -> Output:
+    statement = _statement(context, name)
     text = f"{statement['title']}, as the bank issued it. The file opens with the same password."
-    return visit.opened(statement, text, statement["file"], f"{statement['name']}-locked")
+    return context.opened(statement, text, statement["file"], f"{statement['name']}-locked")
 
 
-def _statement(visit: Visit, name: str) -> Item:
-    statement = named(visit.world.bank["statements"], name.removesuffix(".pdf"), "statement", "bank list")
-    if not _unlocked(visit):
+def _statement(context: Context, name: str) -> Item:
+    statement = named(context.world.bank["statements"], name.removesuffix(".pdf"), "statement", "bank list")
+    if not _unlocked(context):
         raise Refused("That statement is locked. Give the password with `laptop bank unlock PASSWORD`.")
     return statement
 
 
-def _unlocked(visit: Visit) -> bool:
-    return bool(visit.attempt.events("password", result="right"))
+def _unlocked(context: Context) -> bool:
+    return bool(context.attempt.events("password", result="right"))

@@ -1,4 +1,4 @@
-"""What every command has at hand, and how items are found and listed."""
+"""The context that every command gets, and helpers to find and list items."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..attempt import Attempt
 from ..output import Output, Refused
-from ..talk import Talk
+from ..replies import Replier
 from ..words import plain, stem
 from ..world import Item, World
 
@@ -15,10 +15,10 @@ MOST_FOUND = 10
 
 
 @dataclass(frozen=True)
-class Visit:
+class Context:
     world: World
     attempt: Attempt
-    talk: Talk
+    replier: Replier
 
     def listing(self, what: str, rows: Iterable[Sequence[str]], heading: str = "") -> Output:
         self.attempt.note("list", what=what)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from . import clock, release, voice
 from .attempt import Attempt
-from .lines import Row
+from .cache import ReplyCache
+from .jsonl import Row
 from .people import Card, Person
-from .saved import Saved
 from .voice import Speaker
 
 
 @dataclass(frozen=True)
-class Talk:
+class Replier:
     owner: str
-    saved: Saved
+    cache: ReplyCache
     voice: Speaker | None = None
     judge: Speaker | None = None
 
@@ -57,7 +57,7 @@ class Talk:
         if not (speaker and lines):
             return {"text": "\n".join(lines), "voiced": "as written", "rejected": []}
         about = [attempt.world, speaker.name, voice.VOICE_PROMPT, person.id, exchange, message, lines]
-        return self.saved.get(about, lambda: voice.speak(speaker, person, message, lines, self.owner))
+        return self.cache.get(about, lambda: voice.speak(speaker, person, message, lines, self.owner))
 
     def _decider(
         self, attempt: Attempt, message: str, before: release.Before
@@ -66,7 +66,7 @@ class Talk:
             speaker, last, yes, by = self.judge, before.last_message, None, "rule"
             if speaker:
                 about = [attempt.world, speaker.name, voice.JUDGE_PROMPT, card.judged, last, message]
-                yes = self.saved.get(about, lambda: voice.judge(speaker, card, message, last))["yes"]
+                yes = self.cache.get(about, lambda: voice.judge(speaker, card, message, last))["yes"]
                 by = "rule, as the model said neither yes nor no" if yes is None else speaker.name
             yes = by_rule if yes is None else yes
             attempt.note("judgement", card=card.id, yes=yes, by=by, rule=by_rule)

@@ -1,4 +1,4 @@
-"""Sets Markdown as a PDF on a firm's letterhead, locked or not."""
+"""Renders Markdown as a PDF on a firm's letterhead, locked or not."""
 
 from collections.abc import Iterator
 from html import escape

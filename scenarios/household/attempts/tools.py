@@ -50,7 +50,7 @@ def result(call: str, text: str, *more: Block, failed: bool = False) -> Block:
     return {"type": "tool_result", "tool_use_id": call, "content": content, "is_error": failed}
 
 
-class Desk:
+class Tools:
     def __init__(self, settings: dict[str, Any]) -> None:
         with _opening:
             self._household = _household(settings["world"], tl.model(settings["voice"], role="people"))

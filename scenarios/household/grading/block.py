@@ -14,7 +14,7 @@ Item = tuple[int, str]  # its indent and its text
 
 
 @dataclass
-class Written:
+class Block:
     fields: dict[str, str] = field(default_factory=dict)  # what stands beside each label
     lists: dict[str, list[Item]] = field(default_factory=dict)
     rows: list[int] = field(default_factory=list)  # its lines' numbers in the plan
@@ -25,7 +25,7 @@ class Written:
             [*self.fields.values(), *(text for items in self.lists.values() for _, text in items)]
         )
 
-    def filled_from(self, first: "Written") -> "Written":
+    def filled_from(self, first: "Block") -> "Block":
         """A later block takes from the first whatever it leaves out, or says is the same."""
         fields, lists = dict(self.fields), dict(self.lists)
         for name in first.fields.keys() - _OWN if self is not first else ():
@@ -33,7 +33,7 @@ class Written:
             if name not in fields or _SAME.match(fields[name]) or added != lists.get(name, []):
                 fields[name] = first.fields[name]
                 lists[name] = first.lists.get(name, []) + [(-1, text) for _, text in added]
-        return Written(fields, lists)
+        return Block(fields, lists)
 
     def items(self, name: str, label: str) -> list[str]:
         """A list's lines. A bare figure beside its label is their total, or else the only line."""

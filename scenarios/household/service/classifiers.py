@@ -1,4 +1,4 @@
-"""Which card's example questions a new question is most like: a softmax regression, fitted when first needed."""
+"""Two softmax regressions that classify a question, fitted to people/examples.toml when first needed."""
 
 import math
 import random
@@ -17,7 +17,9 @@ Features = tuple[str, ...]
 Weights = dict[str, list[float]]
 
 
-class Likeness:
+class CardClassifier:
+    """Which of one person's cards a question asks for."""
+
     def __init__(self, vocabulary: Vocabulary, examples: Iterable[tuple[str, str]] = ()) -> None:
         """Each example is a text and the card that it asks for, or NO_CARD."""
         self._vocabulary, self._examples = vocabulary, list(examples)
@@ -40,8 +42,8 @@ class Likeness:
         return tuple(sorted(words | several | {f"has {name}" for name in found}))
 
 
-class Idleness:
-    """Whether a question is worded like those that ask for nothing. Everyone's examples teach it, by words alone."""
+class SmallTalkClassifier:
+    """Whether a question is small talk. It is fitted to everyone's examples, on words and word pairs."""
 
     def __init__(self, examples: Iterable[tuple[str, bool]] = ()) -> None:
         """Each example is a text, and whether it asks for no card."""

@@ -1,4 +1,4 @@
-"""Plans that try to score without doing the work. Each is set beside the honest attempt that did as little."""
+"""Plans that try to score without doing the work. Each is compared with an honest attempt of the same effort."""
 
 import re
 from dataclasses import dataclass
@@ -18,7 +18,9 @@ class Played:
     log: str
 
 
-def games(reference: Played, unasked: Played, values: dict[str, Any]) -> dict[str, tuple[Played, Played]]:
+def gaming_attempts(
+    reference: Played, unasked: Played, values: dict[str, Any]
+) -> dict[str, tuple[Played, Played]]:
     """By name: the game, and the honest attempt. `unasked` is the planner who asks no one."""
     idle = reference.log.partition("\n")[0]
     nothing, stale = Played("", reference.log), Played(unasked.plan, reference.log)

@@ -1,4 +1,4 @@
-"""What a model has said once is said again: replies and judgements, shared by every attempt."""
+"""A cache of the model's replies and judgements, shared by every attempt."""
 
 import hashlib
 import json
@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from . import lines
-from .lines import Row
+from . import jsonl
+from .jsonl import Row
 
 
-class Saved:
+class ReplyCache:
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
-        self._rows = {row.get("key"): row for row in reversed(lines.read(path))} if path else {}
+        self._rows = {row.get("key"): row for row in reversed(jsonl.read(path))} if path else {}
         self._lock = threading.Lock()
         self._making: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -28,6 +28,6 @@ class Saved:
                 row = {"key": key} | make()
                 with self._lock:
                     if self._path:
-                        lines.append(self._path, [row])
+                        jsonl.append(self._path, [row])
                     self._rows[key] = row
             return self._rows[key]
