@@ -66,7 +66,7 @@ def _as_typed(value: Any) -> str:
 
 
 def _find(root: Path, name: str) -> Path:
-    """A path, or the name of a notebook in the workspace or one of its suites, or of one that ships with the library."""
+    """A path, or the name of a notebook: the workspace's, one of its suites', or one that ships with the library."""
     if Path(name).stem == "index":
         raise TideError("reports/index.html lists the reports; give the notebook another name")
     if name.endswith(".ipynb") and Path(name).is_file():
