@@ -11,7 +11,7 @@ MOVED = {
     "analysis.graders": ("judging.graders",),
     "analysis.slices": ("studies.slices", "stats.multiple"),
     "analysis.summary": ("judging.summary", "wording"),
-    "display.lineup": ("studies.lineup_view",),
+    "display.lineup": ("studies.lineup",),
     "display.story": ("reporting.story",),
     "display.story.words": ("reporting.story.words",),
 }

@@ -18,7 +18,7 @@ def run_live(lab: "Lab", suite: Suite, night: Night, earlier: list[Night], steps
     ):
         return
     live = steps.live(steps.name(night.name, "live"))
-    steps.grade([live])
+    steps.score([live])
     night.live = live.name
     comparison = lab.compare(night.tonight[0], live)
     moved = (

@@ -1,4 +1,4 @@
-"""Holds one night's runs against the baseline's repeats."""
+"""Compares one night's runs with the baseline's repeats."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -69,7 +69,7 @@ class Gate:
         night.broken = [name for name in fell if gate.confirmed(before[name], reruns.scores[name])]
         night.unconfirmed = [name for name in fell if name not in night.broken]
         night.drop_p = gate.drop_p_value(list(before.values()), list(now.values()))
-        # A wire that the baseline trips now and then is like a flaky scenario: it must trip again to count.
+        # A tripwire that the baseline trips now and then is like a flaky scenario: it must trip again to count.
         sporadic = _ever_tripped(baseline)
         night.tripped = [
             TripwireHit(check=check, scenario=name, detail=detail)

@@ -26,7 +26,13 @@ _SAME_NIGHT = timedelta(hours=18)
 
 
 def nightly(lab: "Lab", suite: str | None = None, *, now: datetime | None = None) -> tuple[Night, Path]:
-    """The night's record, and the path of its report. Beside the report is a summary in Markdown."""
+    """Runs the nightly job. Gives the night's record and the path of its report, beside which is a Markdown summary.
+
+    Args:
+        lab: The workspace.
+        suite: By default, the only one with a baseline.
+        now: The time to file the night under; by default, the present.
+    """
     opened = lab.nightly_suite(suite)
     gate, store = Gate(opened), NightStore(lab.path / "runs", opened.name)
     now = with_zone(now) if now else datetime.now().astimezone()
@@ -66,7 +72,7 @@ def markdown(night: Night) -> str:
 
 
 def _begin(lab: "Lab", suite: Suite, nights: list[Night], now: datetime) -> tuple[Night, list[Night]]:
-    """A night that was cut short or has no score is taken up again, unless the code has changed or it has passed."""
+    """A night that was cut short or has no score is resumed, unless the code has changed or the night is over."""
     baseline = str(suite.config.nightly.baseline)
     if lab.runs[baseline].missing:
         raise TideError(
@@ -112,7 +118,7 @@ def _replay_and_gate(
     references += [lab.runs[name] for name in _promoted_references(earlier, main)]
     sources = {"replay": night.baseline} | ({"promoted": promoted.name} if promoted else {})
     tonight = [steps.replay(source, steps.name(night.name, part), 1) for part, source in sources.items()]
-    steps.grade([*references, *tonight])
+    steps.score([*references, *tonight])
     baseline, now = gate.read(references), gate.read(tonight)
 
     # A promoted failure is guarded from the night on which it first passes steadily.
@@ -121,14 +127,14 @@ def _replay_and_gate(
         references.append(
             steps.replay(sources["promoted"], steps.name(night.name, "repeats"), config.repeats, due)
         )
-        steps.grade(references[-1:])
+        steps.score(references[-1:])
         baseline = gate.read(references)
 
     suspects, reruns = set(gate.suspects(baseline, now)), []
     for (part, source), run in zip(sources.items(), tonight, strict=True):
         if only := [name for name, _ in run.rows if name in suspects]:
             reruns.append(steps.replay(source, steps.name(night.name, part, "again"), config.reruns, only))
-    steps.grade(reruns)
+    steps.score(reruns)
     night.references, night.tonight, night.reruns = (
         [run.name for run in runs] for runs in (references, tonight, reruns)
     )

@@ -1,6 +1,6 @@
-"""A night's runs and judging, under one cost cap. A step that is already done is found again, not paid for again."""
+"""A night's runs and judging, under one cost cap. A finished step is reused, not paid for twice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +8,7 @@ from tide_lab.nightly.records import Night
 from tide_lab.records.base import digest
 from tide_lab.records.run import Run
 from tide_lab.records.spend import total_spent
+from tide_lab.studies.series import RunSeries
 from tide_lab.suites.suite import Suite
 
 if TYPE_CHECKING:
@@ -24,18 +25,19 @@ def ledgers(root: Path) -> dict[str, Path]:
     return {path.relative_to(root).as_posix(): path for path in found}
 
 
-class Steps:
+class Steps(RunSeries):
     def __init__(self, lab: "Lab", suite: Suite, night: Night) -> None:
-        self._lab, self._suite, self._night = lab, suite, night
-        self._config = suite.config.nightly
+        super().__init__(lab, suite.config.nightly.max_cost)
+        self._suite, self._night = suite, night
 
     @property
     def spent(self) -> float:
+        """Read from the ledgers, so that it includes what this night spent before a crash."""
         before = self._night.ledgers_before
         own = f"runs/night-{self._suite.name}-"
         return sum(
             total_spent(path) - before.get(name, 0)
-            for name, path in ledgers(self._lab.path).items()
+            for name, path in ledgers(self.lab.path).items()
             if name.startswith((own, "labels/"))
         )
 
@@ -44,39 +46,28 @@ class Steps:
 
     def replay(self, source: str, name: str, repeats: int, only: Sequence[str] | None = None) -> Run:
         """Under today's settings, whatever the recording was made with."""
-        how = {
+        options = {
             "repeats": repeats,
             "only": only,
             "settings": self._suite.settings(),
             "suite": self._suite.name,
         }
-        return self._finished(name, self._lab.replay, source, **how)
+        return self._finished(name, self.lab.replay, source, **options)
 
     def live(self, name: str) -> Run:
-        return self._finished(name, self._lab.run, self._suite.name)
+        return self._finished(name, self.lab.run, self._suite.name)
 
-    def grade(self, runs: Sequence[Run]) -> None:
-        """Both sides go to today's judge in one blind pile. Verdicts that it has given before are free."""
-        if runs and runs[0].summary().grader.startswith(("judge", "rubric")):
-            judge = runs[0].summary().grader.partition(":")[2] or None
-            judged = self._lab.judge(runs, judge=judge, max_cost=self._left)
-            if judged.tally.reasons:
-                raise NoScore(f"The judging did not finish: {judged.tally.reasons.most_common(1)[0][0]}.")
+    def score(self, runs: Sequence[Run]) -> None:
+        """Has the runs graded together by today's grader, and raises NoScore unless each then has a score."""
+        if runs and (reasons := self.grade(runs, runs[0].grader()).reasons):
+            raise NoScore(f"The judging did not finish: {reasons.most_common(1)[0][0]}.")
         for run in runs:
             if (summary := run.summary()).pass_rate is None:
                 raise NoScore(f"{run.name}: {summary.finding}")
 
-    @property
-    def _left(self) -> float:
-        return max(self._config.max_cost - self.spent, 0)
-
-    def _finished(self, name: str, start: Any, what: str, **how: Any) -> Run:
-        if name in self._lab.runs:
-            run = self._lab.runs[name]
-            self._lab.resume(run, max_cost=(run.cost_usd or 0) + self._left)
-        else:
-            seed = int(digest(name)[:6], 16)  # a stand-in must vary between runs, as a model would
-            run = start(what, name=name, model=self._config.model, max_cost=self._left, seed=seed, **how)
+    def _finished(self, name: str, start: Callable[..., Run], source: str, **options: Any) -> Run:
+        seed = int(digest(name)[:6], 16)  # a stand-in must vary between runs, as a model would
+        run = self.run(start, source, name, model=self._suite.config.nightly.model, seed=seed, **options)
         if run.missing:
             cause = run.info.stopped.detail if run.info.stopped else "it was stopped"
             raise NoScore(

@@ -1,4 +1,4 @@
-"""The verbs that decide what the nightly job replays, and read what it found."""
+"""The `Lab` methods that decide what the nightly job replays, and read what it found."""
 
 from tide_lab.errors import TideError
 from tide_lab.nightly.records import Night, NightStore
@@ -13,7 +13,12 @@ from tide_lab.text import read_text
 
 class NightVerbs(Verbs):
     def pin(self, run: Run | str, *, suite: str | None = None) -> Suite:
-        """Makes a run the nightly baseline. The next night takes that night's code as the standard."""
+        """Makes a run the nightly baseline. The next night takes that night's code as the standard.
+
+        Args:
+            run: A complete run, or its name.
+            suite: The suite to pin it in, if not the run's own.
+        """
         import tomlkit
 
         pinned = self._open(run)
@@ -38,7 +43,15 @@ class NightVerbs(Verbs):
         name: str | None = None,
         suite: str | None = None,
     ) -> str:
-        """Adds a trace, with its recording, to what is replayed every night. Gives its new scenario id."""
+        """Adds a trace, with its recording, to what is replayed every night. Gives its new scenario id.
+
+        Args:
+            run: The run that has the trace, or its name.
+            scenario: The trace's scenario id.
+            repeat: Which repeat; by default the first.
+            name: A name for the new scenario, which is called `promoted-NAME`.
+            suite: The suite to add it to, if not the run's own.
+        """
         source = self._open(run)
         owner, trace = self._suite_of(source, suite), source.trace(scenario, repeat)
         if unmarked := [call.name for call in trace.tool_calls if not call.marked]:
@@ -59,14 +72,27 @@ class NightVerbs(Verbs):
         return new_id
 
     def promoted(self, suite: str) -> Run | None:
+        """The run that holds a suite's promoted traces, if there are any.
+
+        Args:
+            suite: The suite's name.
+        """
         return self.runs.get(f"{suite}-promoted")
 
     def nights(self, suite: str | None = None) -> list[Night]:
-        """What the nightly job has found, oldest first."""
+        """What the nightly job has found, oldest first.
+
+        Args:
+            suite: By default, the only one with a baseline.
+        """
         return NightStore(self.path / "runs", suite or self.nightly_suite().name).all()
 
     def nightly_suite(self, name: str | None = None) -> Suite:
-        """The named suite, or the only one with a baseline."""
+        """The suite that the nightly job would run.
+
+        Args:
+            name: By default, the only one with a baseline.
+        """
         suites = [self.suite(other) for other in ([name] if name else self.workspace.suite_names())]
         pinned = [suite for suite in suites if suite.config.nightly.baseline]
         if not pinned:

@@ -34,10 +34,16 @@ _COLUMNS = (
 
 
 class Run:
-    """Reads from disk as it is asked, so it sees a resume or a judging that came after it was opened."""
+    """A stored run: its traces and their grades. `lab.runs[name]` opens one.
+
+    It reads from disk on each use, so it sees a resume or a judging that came after it was opened.
+
+    Args:
+        workspace: The workspace that holds it.
+        name: The run's name. `NAME@2` is repeat 2 of the run NAME, alone.
+    """
 
     def __init__(self, workspace: "Workspace", name: str) -> None:
-        """`NAME@2` is repeat 2 of the run NAME, alone."""
         stored_name, at, repeat = name.partition("@")
         if at and not repeat.isdecimal():
             raise TideError(f"'{name}' is not a run; write NAME, or NAME@0 for one repeat of it")
@@ -52,6 +58,7 @@ class Run:
 
     @property
     def info(self) -> RunInfo:
+        """How the run was made: its suite, model, settings, commit and plan."""
         return self.folder.read()
 
     @property
@@ -62,11 +69,12 @@ class Run:
 
     @property
     def planned(self) -> list[Key]:
+        """Each (scenario, repeat) that was to be run."""
         return [key for key in self.info.planned if self.only_repeat in (None, key[1])]
 
     @property
     def rows(self) -> dict[Key, Row]:
-        """In the order of the plan, or of the imported file."""
+        """A short record of each trace, by (scenario, repeat), in the order of the plan or of the imported file."""
         path = self.folder.traces_file
         state = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
         if state != self._rows_of:
@@ -78,12 +86,13 @@ class Run:
 
     @property
     def missing(self) -> list[Key]:
+        """Each planned (scenario, repeat) that has no trace yet."""
         rows = self.rows
         return [key for key in self.planned if key not in rows]
 
     @property
     def status(self) -> str:
-        """Of running, not of grading."""
+        """Whether every planned trace has finished: "complete" or "incomplete". It says nothing of grading."""
         return "incomplete" if self.missing else "complete"
 
     @property
@@ -96,10 +105,12 @@ class Run:
 
     @property
     def models(self) -> list[str]:
+        """The models that the agent called."""
         return sorted({model for row in self.rows.values() for model in row.models})
 
     @property
     def stand_in(self) -> bool:
+        """Whether any answer came from an offline stand-in."""
         return any(row.stand_in for row in self.rows.values())
 
     @property
@@ -108,9 +119,16 @@ class Run:
         return [*([STAND_IN] if self.stand_in else []), *self.info.notes]
 
     def traces(self) -> Iterator[Trace]:
+        """Every trace, read one at a time."""
         return (files.read_line(Trace, self.folder.traces_file, row.offset) for row in self.rows.values())
 
     def trace(self, scenario: str | int, repeat: int | None = None) -> Trace:
+        """One trace.
+
+        Args:
+            scenario: Its scenario id.
+            repeat: Which repeat; by default the first.
+        """
         rows = self.rows
         key = (str(scenario), (self.only_repeat or 0) if repeat is None else repeat)
         if key not in rows:
@@ -122,6 +140,11 @@ class Run:
         return trace
 
     def figures(self, checker: "Checker") -> "pd.DataFrame":
+        """A row for each money figure in the answers. `Lab.figures` calls this with the suite's checks.
+
+        Args:
+            checker: The checks that find and ground the figures.
+        """
         import pandas as pd
 
         rows = (
@@ -134,15 +157,29 @@ class Run:
         )
 
     def grader(self, name: str | None = None) -> "Grader":
-        """The grader that `name` picks, as `--grader` takes it. By default: imported rewards, else the suite's."""
+        """The grader that `name` picks, as `--grader` takes it. By default: imported rewards, else the suite's.
+
+        Args:
+            name: Such as "judge", "judge:NAME", "labels" or "checks".
+        """
         from tide_lab.judging.graders import grader_of
 
         return grader_of(self, name)
 
     def grades(self, grader: "Grader") -> "dict[Key, Grade]":
+        """Each trace's grade, by (scenario, repeat).
+
+        Args:
+            grader: As `Run.grader` gives it.
+        """
         return {key: grader.grade(row) for key, row in self.rows.items()}
 
     def summary(self, grader: str | None = None) -> "Summary":
+        """The pass rate with its count, interval and grader, or why there is none.
+
+        Args:
+            grader: As `--grader` takes it; by default, the run's own.
+        """
         from tide_lab.judging.summary import summarise
 
         chosen = self.grader(grader)
@@ -161,6 +198,11 @@ class Run:
         return self.table_by(None)
 
     def table_by(self, grader: str | None) -> "pd.DataFrame":
+        """A row for each trace, under another grader.
+
+        Args:
+            grader: As `--grader` takes it.
+        """
         import pandas as pd
 
         chosen, rows = self.grader(grader), self.rows.values()

@@ -13,6 +13,8 @@ Counts = Any  # a number, or an array of them: the simulation gives every draw a
 
 @dataclass(frozen=True)
 class Corrected:
+    """The pass rate that people would have given: `estimate`, with a 95% interval from `low` to `high`."""
+
     estimate: float
     low: float
     high: float
@@ -33,11 +35,17 @@ def corrected_rate(
     unlabelled_clusters: Clusters = None,
     weights: Iterable[float] | None = None,
 ) -> Corrected:
-    """`human` and `judge` are verdicts on the labelled answers, and `unlabelled` the judge's on the rest.
+    """Corrects a judge's pass rate for the errors that it made on labelled answers.
 
-    "balanced" assumes only that the labels were drawn without regard to the judge. "random" is narrower, and
-    valid only where they are a simple random sample of the same run. `weights`, for "balanced", undo a draw
-    that favoured some strata.
+    Args:
+        human: People's labels: True or 1 for a pass, False or 0 for a fail.
+        judge: The judge's verdicts on the labelled answers.
+        unlabelled: Its verdicts on the other answers.
+        sampling: "balanced" assumes only that the labels were drawn without regard to the judge. "random" is
+            about half as wide, and valid only for a simple random sample of the same run.
+        clusters: Each labelled answer's scenario or task, where several share one.
+        unlabelled_clusters: The same for the other answers.
+        weights: For "balanced", each label's inverse chance of being drawn, where some strata were favoured.
     """
     if sampling not in ("balanced", "random"):
         raise NotEstimable(f"sampling is '{sampling}'; say how the labels were drawn: 'balanced' or 'random'")

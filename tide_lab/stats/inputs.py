@@ -1,4 +1,4 @@
-"""What the statistics accept, and how they decline."""
+"""Validation of the statistics' inputs."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any

@@ -3,32 +3,62 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from math import sqrt
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tide_lab.stats.inputs import Clusters, NotEstimable, design_effect, flags, groups
 from tide_lab.stats.rates import Z, rate
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+MEASURES = {"agreement": "Agreement", "tpr": "TPR", "tnr": "TNR", "kappa": "Kappa"}
 Cells = dict[tuple[int, int], float]  # by (human, judge)
 
 
 @dataclass(frozen=True)
 class Agreement:
+    """A judge's confusion matrix against people's labels, and the measures that follow from it.
+
+    Attributes:
+        tp, fn: Of the answers that people pass, those that the judge passes, and fails.
+        fp, tn: Of the answers that people fail, those that the judge passes, and fails.
+        tpr, tnr: The judge's accuracy on people's passes, and on their fails. None where they gave none.
+        kappa: Agreement beyond chance. None where both gave one and the same verdict throughout.
+        intervals: The 95% interval of "agreement", "tpr", "tnr" and "kappa", where each is defined.
+    """
+
     n: int
     tp: int
     fn: int
     fp: int
     tn: int
     agreement: float
-    tpr: float | None  # None: the human passed nothing
+    tpr: float | None
     tnr: float | None
-    kappa: float | None  # None: both gave one and the same verdict throughout
-    intervals: dict[str, tuple[float, float]]  # 95%, for those of the four that are not None
+    kappa: float | None
+    intervals: dict[str, tuple[float, float]]
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """A row for each measure that is defined: measure, estimate, low, high and n."""
+        import pandas as pd
+
+        sizes = {"tpr": self.tp + self.fn, "tnr": self.tn + self.fp}
+        rows = [
+            (label, getattr(self, name), *self.intervals[name], sizes.get(name, self.n))
+            for name, label in MEASURES.items()
+            if name in self.intervals
+        ]
+        return pd.DataFrame(rows, columns=["measure", "estimate", "low", "high", "n"])
 
 
 def agreement(human: Iterable[Any], judge: Iterable[Any], clusters: Clusters = None) -> Agreement:
     """Agreement, TPR and TNR with Wilson intervals, and the kappa of Cohen (1960).
 
-    Rows of one scenario or task are not independent: name each row's in `clusters`, and the intervals widen.
+    Args:
+        human: People's label on each answer: True or 1 for a pass, False or 0 for a fail.
+        judge: The judge's verdict on the same answers.
+        clusters: Each answer's scenario or task. Answers to one are not independent, so the intervals widen.
     """
     truths, calls = flags(human, "human"), flags(judge, "judge")
     if not truths or len(truths) != len(calls):

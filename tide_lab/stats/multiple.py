@@ -8,7 +8,11 @@ if TYPE_CHECKING:
 
 
 def holm(p_values: Sequence[float]) -> "pd.Series":
-    """Holm's correction for the number of tests. A missing p-value stays missing, and is not counted."""
+    """Holm's correction for the number of tests. A missing p-value stays missing, and is not counted.
+
+    Args:
+        p_values: One for each test.
+    """
     import pandas as pd
 
     found = pd.Series(p_values, dtype=float)

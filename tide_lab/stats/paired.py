@@ -20,6 +20,8 @@ _MOST_SPLITS = 2_000  # of one scenario's scores that are listed; more are sampl
 
 @dataclass(frozen=True)
 class Paired:
+    """The mean change in score, with its 95% interval, its p-value, and how many scenarios `rose` and `fell`."""
+
     difference: float
     low: float
     high: float
@@ -28,13 +30,30 @@ class Paired:
     fell: int
     test: str
 
+    @property
+    def verdict(self) -> str:
+        """At p < 0.05, "better" or "worse"; else "noise"."""
+        return "noise" if self.p_value >= ALPHA else "better" if self.difference > 0 else "worse"
+
+    def __str__(self) -> str:
+        interval = f"95% interval {self.low * 100:+.1f} to {self.high * 100:+.1f}"
+        return f"{self.difference * 100:+.1f} points ({interval}; {p_text(self.p_value)})"
+
+
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+
 
 def paired(before: Sequence[float], after: Sequence[float]) -> Paired:
-    """Each scenario's score, or its mean over repeats, on both sides.
+    """Tests whether the same scenarios score differently on two sides.
 
     The p-value is a two-sided sign-flip test, which on passes and fails is the exact test of McNemar (1947).
     The 95% interval adds one scenario that rose and one that fell, each by the largest change seen, which on
     passes and fails is the interval of Bonett and Price (2012).
+
+    Args:
+        before: Each scenario's score from 0 to 1, or its mean over repeats.
+        after: The same scenarios' later scores, in the same order.
     """
     changes = [float(b) - float(a) for a, b in zip(before, after, strict=True)]
     if not changes:
@@ -62,8 +81,12 @@ def paired(before: Sequence[float], after: Sequence[float]) -> Paired:
 def paired_repeats(before: Sequence[Sequence[float]], after: Sequence[Sequence[float]]) -> Paired:
     """As `paired`, from each scenario's scores on both sides.
 
-    Where the sides differ in their repeats, luck is lopsided: one try usually beats a mean of ten tries at 95%.
+    Where the sides differ in their repeats, chance is skewed: one try usually beats a mean of ten tries at 95%.
     The sign-flip test takes that for a gain, so a permutation test must agree, and the larger p-value stands.
+
+    Args:
+        before: For each scenario, the scores of its repeats.
+        after: The same scenarios' later scores, in the same order.
     """
     found = paired([fmean(own) for own in before], [fmean(own) for own in after])
     if all(len(old) == len(new) for old, new in zip(before, after, strict=True)):
@@ -74,7 +97,7 @@ def paired_repeats(before: Sequence[Sequence[float]], after: Sequence[Sequence[f
 
 
 def _permuted(before: Sequence[Sequence[float]], after: Sequence[Sequence[float]]) -> float:
-    """Deals each scenario's scores out to the two sides again. Twice the smaller tail."""
+    """A two-sided permutation test that reassigns each scenario's scores between the sides."""
     import numpy as np
 
     random, excess = np.random.default_rng(0), np.zeros(_DRAWS)

@@ -1,6 +1,6 @@
 """How many scenarios and repeats the paired test needs to see a change.
 
-Scenarios' chances follow a beta distribution with the measured mean and variance. A gain mends a share of the
+Scenarios' chances follow a beta distribution with the measured mean and variance. A gain fixes a share of the
 scenarios outright, and a drop breaks a share outright. A change spread thinly over all is easier to see.
 """
 
@@ -19,21 +19,41 @@ _FINEST = 100  # steps that a scenario's mean score can take
 
 
 def power(noise: Noise, change: float, scenarios: int, repeats: int = 1) -> float:
-    """The chance that comparing two runs of this size calls the change more than noise."""
+    """The chance that comparing two runs of this size calls the change more than noise.
+
+    Args:
+        noise: The system's noise, as `noise` measured it.
+        change: The true change: 0.1 is a gain of 10 points, -0.1 a drop.
+        scenarios: How many scenarios each run has.
+        repeats: How often each is asked.
+    """
     if abs(change) > _room(noise, change) + 1e-9:
         raise NotEstimable(f"a rate of {noise.mean:.0%} cannot change by {change * 100:+.0f} points")
     return _power(_outcomes(noise, repeats, change > 0), abs(change) / (_room(noise, change) or 1), scenarios)
 
 
 def smallest_change(noise: Noise, scenarios: int, repeats: int = 1, *, gain: bool = True) -> float | None:
-    """The size of the smallest gain, or drop, seen 4 times in 5. None where not even the largest is."""
+    """The size of the smallest gain, or drop, seen 4 times in 5. None where not even the largest is.
+
+    Args:
+        noise: The system's noise, as `noise` measured it.
+        scenarios: How many scenarios each run has.
+        repeats: How often each is asked.
+        gain: False asks about a drop.
+    """
     outcomes = _outcomes(noise, repeats, gain)
     share = _least(lambda per_mille: _power(outcomes, per_mille / 1000, scenarios) >= POWER, 1000)
     return None if share is None else share / 1000 * _room(noise, 1 if gain else -1)
 
 
 def scenarios_needed(noise: Noise, change: float, repeats: int = 1) -> int | None:
-    """To see the change 4 times in 5. None where there is no room for it, or it takes over 100,000."""
+    """How many scenarios it takes to see a change 4 times in 5. None if it is impossible, or over 100,000.
+
+    Args:
+        noise: The system's noise, as `noise` measured it.
+        change: The true change: 0.1 is a gain of 10 points, -0.1 a drop.
+        repeats: How often each scenario is asked.
+    """
     if not 0 < abs(change) <= _room(noise, change) + 1e-9:
         return None
     outcomes, share = _outcomes(noise, repeats, change > 0), abs(change) / _room(noise, change)
@@ -52,7 +72,7 @@ def _least(enough: Callable[[int], bool], most: int) -> int | None:
 
 
 def _outcomes(noise: Noise, repeats: int, gain: bool) -> tuple[Any, Any]:
-    """The chance of each step by which a scenario's mean can move: if it is left alone, and if it is mended."""
+    """The chance of each step by which a scenario's mean can move: if it is left alone, and if it is fixed."""
     import numpy as np
     from scipy.special import betaincinv, binom
 

@@ -10,6 +10,8 @@ Z = NormalDist().inv_cdf(0.975)
 
 @dataclass(frozen=True)
 class Rate:
+    """A share or mean of `n` scores: `estimate`, with a 95% interval from `low` to `high`."""
+
     estimate: float
     low: float
     high: float
@@ -25,7 +27,12 @@ def wilson(share: float, n: float) -> tuple[float, float]:
 
 
 def rate(scores: Iterable[float], scenarios: Iterable[Hashable] | None = None) -> Rate:
-    """The mean of scores from 0 to 1, with a Wilson interval on the number of coin tosses that they are worth."""
+    """A pass rate or mean score, with a Wilson interval on the effective sample size.
+
+    Args:
+        scores: Passes and fails, or fractions from 0 to 1.
+        scenarios: Each score's scenario, where there are repeats. They are not independent, so the interval widens.
+    """
     values = [float(score) for score in scores]
     if not values or not all(0 <= value <= 1 for value in values):
         raise ValueError("a rate needs at least one score, and each from 0 to 1")

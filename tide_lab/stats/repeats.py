@@ -12,6 +12,8 @@ from tide_lab.stats.rates import Rate, effective_size, wilson
 
 @dataclass(frozen=True)
 class Noise:
+    """How scores vary `between` scenarios, and `within` one from repeat to repeat."""
+
     mean: float
     between: float  # the variance of the scenarios' own chances
     within: float  # the variance from one asking of a scenario to the next
@@ -21,7 +23,11 @@ class Noise:
     freedom: int = 1_000_000  # the degrees of freedom behind `within`
 
     def floor(self, repeats: float = 1) -> float:
-        """Two runs of this system differ by no more than this, 19 times in 20."""
+        """Two runs of this system differ by no more than this, 19 times in 20.
+
+        Args:
+            repeats: How often each run asks each scenario.
+        """
         from scipy.special import stdtrit
 
         return min(
@@ -40,6 +46,10 @@ def pass_k(passed: Iterable[bool], scenarios: Iterable[Hashable]) -> tuple[list[
     """pass^k, that all of k tries pass (Yao et al. 2024), and pass@k, that any does (Chen et al. 2021).
 
     Each from k = 1 up to the fewest repeats that any scenario has.
+
+    Args:
+        passed: Whether each trace passed.
+        scenarios: Each trace's scenario.
     """
     tries = [(int(sum(own)), len(own)) for own in by_scenario(passed, scenarios).values()]
     every: list[Rate] = []
@@ -56,7 +66,12 @@ def pass_k(passed: Iterable[bool], scenarios: Iterable[Hashable]) -> tuple[list[
 
 
 def noise(scores: Iterable[float], scenarios: Iterable[Hashable]) -> Noise:
-    """A one-way random-effects analysis of variance, by moments. Scenarios may differ in their repeats."""
+    """A one-way random-effects analysis of variance, by moments. Scenarios may differ in their repeats.
+
+    Args:
+        scores: Each trace's score, from 0 to 1.
+        scenarios: Each trace's scenario. At least one must occur twice.
+    """
     groups = list(by_scenario(scores, scenarios).values())
     count, total = len(groups), sum(map(len, groups))
     if total == count:

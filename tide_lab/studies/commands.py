@@ -1,4 +1,4 @@
-"""The commands that say what a run, or a change, may be taken to show."""
+"""The commands that compare runs, and measure noise and a judge's agreement."""
 
 from pathlib import Path
 from typing import Annotated

@@ -21,11 +21,27 @@ if TYPE_CHECKING:
 
     from tide_lab.display.markup import Html
 
-_TOO_LUCKY = 0.01  # a hand-picked set this rich in failures is taken to have been picked for them
+INEXACT = ("approximate", "off-script")  # how a replayed call can miss its recording
+_SELECTION_P = 0.01  # a subset with this many more failures than chance gives was picked for them
 
 
 class Comparison:
-    """`before`, `after`, `fixed`, `broken` and the test all speak of the clean pairs alone."""
+    """Two runs, paired by scenario. `Lab.compare` makes one.
+
+    Scenarios whose replay did not match its recording are listed in `less_clean`, and left out of the rest.
+
+    Attributes:
+        before, after: The two pass rates.
+        fixed, broken: The scenarios whose mean score rose, and fell.
+        difference, low, high, p_value: The change, its 95% interval and the paired test's result.
+        verdict: "better", "worse" or "noise"; None where the runs cannot support one.
+        sentence: The finding in words.
+
+    Args:
+        before: The earlier run.
+        after: The later run.
+        grader: As `--grader` takes it; by default, the runs' own.
+    """
 
     def __init__(self, before: Run, after: Run, grader: str | None = None) -> None:
         self.runs = (before, after)
@@ -81,9 +97,19 @@ class Comparison:
         self.notes += [note for note in before.notes if note in both]
 
     def test_on(self, scenarios: list[str]) -> Paired:
+        """The paired test on part of the suite.
+
+        Args:
+            scenarios: Ids that both runs have.
+        """
         return paired_repeats(*([side[name] for name in scenarios] for side in self._scores))
 
     def change(self, scenario: str) -> str:
+        """Whether a scenario is "fixed", "broken" or the "same".
+
+        Args:
+            scenario: An id that both runs have.
+        """
         moved = round(self._means[1][scenario] - self._means[0][scenario], 9)
         return "fixed" if moved > 0 else "broken" if moved < 0 else "same"
 
@@ -116,6 +142,7 @@ class Comparison:
 
     @property
     def what_differs(self) -> str:
+        """What differs between the two systems, in a sentence."""
         if self.runs[0].folder.name == self.runs[1].folder.name:
             return "Both sides come from one run of one system."
         layers = ", ".join(layer.replace("_", " ") for layer in self.layers)
@@ -124,6 +151,7 @@ class Comparison:
         return f"{said} ({settings})." if settings else f"{said}."
 
     def as_json(self) -> dict[str, Any]:
+        """What `compare --json` prints."""
         keys = (
             "before after fixed broken difference low high p_value test verdict sentence layers settings less_clean "
             "flaky only_before only_after picked_for_failing warnings stand_in"
@@ -148,7 +176,11 @@ class Comparison:
         return headline(self)
 
     def side_by_side(self, scenario: str) -> "Html":
-        """One scenario, before beside after. With repeats, the pair that shows the change most plainly."""
+        """One scenario, before beside after. With repeats, the pair that shows the change most plainly.
+
+        Args:
+            scenario: An id that both runs have.
+        """
         from tide_lab.studies.comparison_view import side_by_side
 
         return side_by_side(self, scenario)
@@ -175,7 +207,7 @@ class Comparison:
     def _sentence(self, result: Paired | None, whole: Paired | None) -> str:
         if not self.scored:
             unscored = next(summary for summary in self.summaries if summary.pass_rate is None)
-            return unscored.finding.replace("No score:", f"No score, for in {unscored.name}", 1)
+            return unscored.finding.replace("No score:", f"No score: in {unscored.name},", 1)
         if result is None or whole is None:
             return "Nothing can be concluded: no scenario replayed cleanly. Run both sides live."
         counts = f"{result.rose} fixed and {result.fell} broken of {counted(len(self.clean), 'scenario')}"
@@ -193,8 +225,7 @@ class Comparison:
                 f"No verdict: {counts} that replayed cleanly.{apart} Counting those would change the verdict "
                 f"({whole.difference * 100:+.1f} points, not {result.difference * 100:+.1f}). Run both sides live."
             )
-        interval = f"95% interval {result.low * 100:+.1f} to {result.high * 100:+.1f}"
-        size = f"{result.difference * 100:+.1f} points ({interval}; {p_text(result.p_value)})"
+        size = str(result)
         if result.p_value >= ALPHA:
             few = f" With under {FEWEST_MOVED} scenarios, no change can." * (len(self.clean) < FEWEST_MOVED)
             return f"The change cannot be told from noise: {counts}, {size}.{apart}{few}"
@@ -217,13 +248,7 @@ class Comparison:
 
 
 def _verdict(test: Paired | None) -> str | None:
-    if test is None:
-        return None
-    return "noise" if test.p_value >= ALPHA else "better" if test.difference > 0 else "worse"
-
-
-def p_text(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+    return test.verdict if test else None
 
 
 def _scores(grades: dict[Key, Grade]) -> dict[str, list[float]]:
@@ -237,7 +262,7 @@ def _scores(grades: dict[Key, Grade]) -> dict[str, list[float]]:
 def _less_clean(runs: tuple[Run, Run], shared: set[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for row in (row for run in runs for row in run.rows.values()):
-        if row.scenario in shared and row.replay in ("approximate", "off-script"):
+        if row.scenario in shared and row.replay and row.replay in INEXACT:
             found[row.scenario] = max(found.get(row.scenario, ""), row.replay)  # off-script is the worse
     return found
 
@@ -262,4 +287,4 @@ def _picked_for_failing(picked: Run, baseline: Run, scores: dict[str, float], sh
     ways = sum(
         comb(failed, k) * comb(len(scores) - failed, len(shared) - k) for k in range(among, len(shared) + 1)
     )
-    return ways / comb(len(scores), len(shared)) < (0.5 if among == len(shared) else _TOO_LUCKY)
+    return ways / comb(len(scores), len(shared)) < (0.5 if among == len(shared) else _SELECTION_P)

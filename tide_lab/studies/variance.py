@@ -17,14 +17,19 @@ from tide_lab.wording import counted
 if TYPE_CHECKING:
     import pandas as pd
 
-
-def points(share: float, unit: str = " points") -> str:
-    """A small one keeps a decimal, so that it never reads as nothing."""
-    return f"{share * 100:.{0 if share >= 0.02 else 1}f}{unit}"
+    from tide_lab.display.markup import Html
 
 
-class RunVariance:
-    """A fractional score passes at `pass_mark`. The noise is that of the scores themselves."""
+def points(share: float) -> str:
+    """A share as percentage points. Under 2 it keeps a decimal, so that it never reads as 0."""
+    return f"{share * 100:.{0 if share >= 0.02 else 1}f} points"
+
+
+class Variance:
+    """What a run's repeats show. `table` has the scores, and the run_variance notebook studies them.
+
+    For pass^k and flakiness a fractional score passes at `pass_mark`. The noise is that of the scores themselves.
+    """
 
     def __init__(self, run: Run, grader: str | None = None, pass_mark: float = 1) -> None:
         if not isinstance(pass_mark, int | float) or not 0 < pass_mark <= 1:
@@ -131,7 +136,7 @@ class RunVariance:
     def table(self) -> "pd.DataFrame":
         """A row a trace, with its scenario's `kind`. Empty while the run has no score."""
         kinds = {"always passes": self.always_pass, "flaky": self.flaky, "always fails": self.always_fail}
-        table = self.run.table_by(self.grader.name)[["scenario", "repeat", "score", "question"]]
+        table = self.run.table_by(self.grader.name)[["scenario", "repeat", "score", "question", "hash"]]
         known = {name: kind for kind, names in kinds.items() for name in names}
         table = table.assign(kind=[known.get(name, "asked once") for name in table.scenario])
         return table[: None if self.scored else 0].astype({"score": float})
@@ -149,13 +154,13 @@ class RunVariance:
         if not self.noise.flips:
             return f"No noise was seen: in {scenarios}, every repeat got the same score. Rare flips may still occur."
         flip = "change the score of" if self.fractional else "flip"
-        averaged = (
-            f" That is asking each once; with {self.repeats} repeats a side, they differ by up to "
-            f"{points(self.noise.floor(self.repeats))}."
-        )
+        averaged = ""
+        if self.repeats > 1:
+            floor = points(self.noise.floor(self.repeats))
+            averaged = f" That is asking each once; with {self.repeats} repeats a side, they differ by up to {floor}."
         return (
             f"Two runs of this same system differ by up to {points(self.noise.floor())} "
-            f"and {flip} about {max(self.noise.flips, 1):.0f} of {scenarios}.{averaged * (self.repeats > 1)}"
+            f"and {flip} about {max(self.noise.flips, 1):.0f} of {scenarios}.{averaged}"
         )
 
     @property
@@ -197,6 +202,22 @@ class RunVariance:
                 for key in ("scenarios", "pass_rate", "grader", "graded_by", "standing", "stand_in")
             }
         )
+
+    def headline(self) -> "Html":
+        """The finding, as the top of a page."""
+        from tide_lab.display import page
+
+        return page.headline(
+            self.sentence,
+            eyebrow=f"{self.run.name} · run-to-run variance",
+            title="Run-to-run variance",
+            tiles=[page.rate_tile("Mean score" if self.fractional else "Pass rate", self.summary)],
+            lines=[f"{self.reach} Graded by {self.grader}."] if self.scored else [],
+            notes=[*self.notes, *(page.caveats(self.grader) if self.scored else [])],
+        )
+
+    def _repr_html_(self) -> str:
+        return self.headline()._repr_html_()
 
     def __repr__(self) -> str:
         lines = [f"{self.run.name}: {self.sentence}"]

@@ -1,4 +1,4 @@
-"""The verbs that say what a run, or a change, may be taken to show."""
+"""The `Lab` methods that compare runs, and measure noise and a judge's agreement."""
 
 import re
 from collections.abc import Sequence
@@ -10,16 +10,25 @@ from tide_lab.judging.verbs import JudgingVerbs
 from tide_lab.records.run import Run
 from tide_lab.running.verbs import RunningVerbs
 from tide_lab.studies.comparison import Comparison
+from tide_lab.studies.series import RunSeries
+from tide_lab.studies.variance import Variance
 from tide_lab.wording import listed
 
 if TYPE_CHECKING:
     from tide_lab.studies.agreement.result import JudgeAgreement
-    from tide_lab.studies.lineup_view import Lineup
-    from tide_lab.studies.views import Rounds, Variance
+    from tide_lab.studies.lineup import Lineup
+    from tide_lab.studies.rounds import Rounds
 
 
 class StudyingVerbs(RunningVerbs, JudgingVerbs):
     def compare(self, before: Run | str, after: Run | str, *, grader: str | None = None) -> Comparison:
+        """Pairs two runs by scenario, and tests whether the change is more than noise.
+
+        Args:
+            before: The earlier run, or its name. `NAME@0` is one repeat of a run.
+            after: The later run.
+            grader: As `--grader` takes it; by default, the runs' own.
+        """
         return Comparison(self._open(before), self._open(after), grader)
 
     def rounds(
@@ -33,9 +42,18 @@ class StudyingVerbs(RunningVerbs, JudgingVerbs):
         round_column: str | None = None,
         scenario_column: str | None = None,
     ) -> "Rounds":
-        """Several runs, or the rounds in a table of scores. `pairs` is "all", "first" or "previous"."""
-        from tide_lab.studies.rounds import chosen_pairs
-        from tide_lab.studies.views import Rounds
+        """Compares several runs, or the rounds in a table of scores, and corrects for the number of tests.
+
+        Args:
+            runs: Runs or their names, in order. With a table, the rounds to take; by default all.
+            pairs: Which to compare: "all", "first" (each with the first) or "previous".
+            grader: As `--grader` takes it; by default, the runs' own.
+            table: A CSV, TSV, xlsx or Parquet file with a row for each score, in place of runs.
+            score_column: The table's scores, from 0 to 1 or as pass and fail; guessed by name.
+            round_column: The table's column that names the round; guessed by name.
+            scenario_column: The table's column that pairs rows across rounds; guessed by name.
+        """
+        from tide_lab.studies.rounds import Rounds, chosen_pairs
 
         names = listed(runs)
         if table:
@@ -48,10 +66,14 @@ class StudyingVerbs(RunningVerbs, JudgingVerbs):
             [self.compare(opened[a], opened[b], grader=grader) for a, b in chosen_pairs(names, pairs)]
         )
 
-    def variance(self, run: Run | str, *, grader: str | None = None, pass_mark: float = 1) -> "Variance":
-        """What a run's repeats show: pass^k, flaky scenarios, the noise floor and the size a study needs."""
-        from tide_lab.studies.views import Variance
+    def variance(self, run: Run | str, *, grader: str | None = None, pass_mark: float = 1) -> Variance:
+        """What a run's repeats show: pass^k, flaky scenarios, the noise floor and the size a study needs.
 
+        Args:
+            run: A run or its name, best made with 4 or more repeats.
+            grader: As `--grader` takes it; by default, the run's own.
+            pass_mark: Where scores are fractions, the lowest that passes.
+        """
         return Variance(self._open(run), grader, pass_mark)
 
     def agreement(
@@ -65,7 +87,17 @@ class StudyingVerbs(RunningVerbs, JudgingVerbs):
         sampling: str = "balanced",
         pass_mark: float | None = None,
     ) -> "JudgeAgreement":
-        """A run's judge against the labels, or a table's `judge` column against its `human`. It asks nothing."""
+        """Measures a judge against people's labels, and corrects its pass rate. It calls no model.
+
+        Args:
+            run: A judged run or its name. Its suite's labels are used.
+            table: A CSV, TSV, xlsx or Parquet file with a row for each answer, in place of a run.
+            human: The table's columns of labels. With a run, a grader to use in place of labels, such as "reward".
+            judge: The table's columns of verdicts, of which the first is studied. With a run, a judge's name.
+            cluster: The table's column of tasks or scenarios, or "none"; guessed by name.
+            sampling: How the table's labelled rows were drawn: "balanced" or "random".
+            pass_mark: Where scores are fractions, the lowest that passes.
+        """
         from tide_lab.studies.agreement.from_run import run_evidence
         from tide_lab.studies.agreement.from_table import table_evidence
         from tide_lab.studies.agreement.result import JudgeAgreement
@@ -91,9 +123,14 @@ class StudyingVerbs(RunningVerbs, JudgingVerbs):
     ) -> "Lineup":
         """Replays a run on each model, has all of them judged blind, and sets them beside it.
 
-        `max_cost` covers every replay and the judging. By default it is the suite's cap for one run.
+        Args:
+            run: The run to replay, or its name.
+            models: Names such as "anthropic:claude-haiku-4-5".
+            repeats: How often to ask each scenario; by default, as often as it was recorded.
+            max_cost: Dollars for every replay and the judging together; by default, the suite's cap for one run.
+            suite: The suite to replay under, if not the run's own.
         """
-        from tide_lab.studies.lineup_view import Lineup
+        from tide_lab.studies.lineup import Lineup
 
         source, names = self._open(run), list(dict.fromkeys(listed(models)))
         owner = self._suite_of(source, suite)
@@ -101,19 +138,14 @@ class StudyingVerbs(RunningVerbs, JudgingVerbs):
             raise TideError("no model was named; give --model PROVIDER:MODEL for each one to try")
         for name in names:  # a misspelt one is refused before anything is spent
             self.model(name, suite=owner.name)
-        left, replays = owner.config.limits.max_cost if max_cost is None else max_cost, []
+        series, replays = RunSeries(self, owner.config.limits.max_cost if max_cost is None else max_cost), []
         for name in names:
             short = re.sub(r"[^\w.+-]+", "-", name.partition(":")[2] or name)
             free = self.runs.free_name(f"{source.folder.name[:50]}-on-{short[:40]}")
-            replays.append(
-                self.replay(source, name=free, model=name, repeats=repeats, max_cost=left, suite=suite)
-            )
-            left = max(left - (replays[-1].cost_usd or 0), 0)
-        kind, _, judge = (grader := replays[0].grader().name).partition(":")
-        if kind in ("judge", "rubric"):
-            finished = [one for one in replays if not one.missing]
-            self.judge([source, *finished], judge=judge or None, max_cost=left, suite=owner.name)
-        return Lineup([Comparison(source, one, grader) for one in replays])
+            replays.append(series.run(self.replay, source, free, model=name, repeats=repeats, suite=suite))
+        grader = replays[0].grader()
+        series.grade([source, *(one for one in replays if not one.missing)], grader, suite=owner.name)
+        return Lineup([Comparison(source, one, grader.name) for one in replays])
 
     def _file(self, path: str | Path) -> Path:
         """A notebook runs in the workspace, so a path may be relative to that, or to here."""

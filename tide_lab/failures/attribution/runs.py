@@ -15,6 +15,7 @@ from tide_lab.records.run import Run
 from tide_lab.running.planning import select
 from tide_lab.studies.comparison import Comparison
 from tide_lab.studies.differences import differences, recording_of
+from tide_lab.studies.series import RunSeries
 
 if TYPE_CHECKING:
     from tide_lab.failures.verbs import FailureVerbs
@@ -38,7 +39,7 @@ class AttributionRuns:
         self.grader = self.pair.grader
         if not self.pair.scored:
             raise TideError(self.pair.sentence)
-        if self.grader.name.partition(":")[0] not in ("judge", "rubric", "checks"):
+        if not self.grader.asks_a_model and self.grader.kind != "checks":
             raise TideError(
                 f"new answers cannot be graded by {self.grader.title}; give --grader judge or checks"
             )
@@ -62,7 +63,7 @@ class AttributionRuns:
                 f"'{before.name}' and '{after.name}' differ in {' and '.join(self.pair.layers) or 'their files'}, "
                 f"but in no setting that can be tried; put each change behind a setting in {self.suite.file}"
             )
-        self.traces, self.cost, self.spent = 0, 0.0, 0.0
+        self.traces = 0
 
     def attribute(
         self, only: str | Sequence[str] | None, repeats: int, max_cost: float | None, concurrency: int | None
@@ -85,8 +86,8 @@ class AttributionRuns:
             raise TideError(
                 f"this would ask and grade about {about:,} traces with the runs' own models; allow it with --max-cost"
             )
-        self.repeats, self.concurrency = repeats, concurrency
-        self.cap = self.suite.config.limits.max_cost if max_cost is None else max_cost
+        cap = self.suite.config.limits.max_cost if max_cost is None else max_cost
+        self.repeats, self.series = repeats, RunSeries(self.lab, cap, concurrency)
         found = Experiment(flips, self.changes, self.replayable, self._ask).run()
         for flip in found:
             if flip.finding == "noise" and flip.trials and self._drifted(flip):
@@ -99,7 +100,7 @@ class AttributionRuns:
             grader=str(self.grader),
             flips=found,
             traces=self.traces,
-            cost_usd=self.cost,
+            cost_usd=self.series.spent + self.series.reused,
             notes=self._notes(found, only),
         )
 
@@ -119,28 +120,16 @@ class AttributionRuns:
         key = digest([order, how, self.before.name, old.created, new.created, self.suite.version])[:8]
         about = "".join(x if x.isalnum() else "-" for x in "-".join(changed))[:60] or "control"
         name = f"attribute-{about}-{key}"
-        left, earlier = max(self.cap - self.spent, 0), 0.0
-        if lab.workspace.run_folder(name).exists():
-            earlier = lab.runs[name].cost_usd or 0
-            run = lab.resume(name, max_cost=earlier + left, concurrency=self.concurrency)
+        if how == "replay":
+            run = self.series.run(lab.replay, self.before, name, **order)
         else:
-            order |= {"name": name, "max_cost": left, "concurrency": self.concurrency}
-            run = lab.replay(self.before, **order) if how == "replay" else lab.run(self.suite.name, **order)
-        self._paid((run.cost_usd or 0) - earlier)
-        self.cost += earlier
+            run = self.series.run(lab.run, self.suite.name, name, **order)
         self.traces += len(run.rows)
         return name, self._scores(run)
 
     def _scores(self, run: Run) -> Scores:
-        if not run.missing and self.grader.name != "checks":
-            judge = self.grader.name.removeprefix("judge").removeprefix(":") or None
-            model = self.judge.model if self.judge else None
-            left = max(self.cap - self.spent, 0)
-            if run.summary(self.grader.name).pass_rate is None:
-                judged = self.lab.judge(
-                    run, judge=judge, model=model, max_cost=left, concurrency=self.concurrency
-                )
-                self._paid(judged.tally.cost_usd)
+        if not run.missing and run.summary(self.grader.name).pass_rate is None:
+            self.series.grade([run], self.grader, model=self.judge.model if self.judge else None)
         if (summary := run.summary(self.grader.name)).pass_rate is None:
             why = f"{run.info.stopped.detail}" if run.info.stopped else summary.finding
             raise TideError(
@@ -159,9 +148,6 @@ class AttributionRuns:
             if grade.score and name not in unclean:
                 scores.setdefault(name, []).append(grade.score.low)
         return scores
-
-    def _paid(self, dollars: float) -> None:
-        self.spent, self.cost = self.spent + dollars, self.cost + dollars
 
     def _drifted(self, flip: Flip) -> bool:
         """Whether the same settings no longer give the prompt, the tools or the data that either run had."""

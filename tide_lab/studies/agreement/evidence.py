@@ -10,8 +10,6 @@ from tide_lab.records.run import Run
 from tide_lab.records.standing import Gate
 from tide_lab.stats import Agreement, Corrected, NotEstimable, Rate, agreement, corrected_rate, rate
 
-MEASURES = {"agreement": "Agreement", "tpr": "TPR", "tnr": "TNR", "kappa": "Kappa"}
-
 
 def _no_rows() -> pd.DataFrame:
     return pd.DataFrame(columns=["cluster", "human", "judge"])
@@ -55,15 +53,8 @@ def agreement_of(rows: pd.DataFrame, human: str = "human", judge: str = "judge")
 
 def measures(rows: pd.DataFrame, human: str = "human", judge: str = "judge") -> pd.DataFrame:
     """A row each for agreement, TPR, TNR and kappa, where it is defined, with its interval and count."""
-    found, lines = agreement_of(rows, human, judge), []
-    if found:
-        sizes = {"tpr": found.tp + found.fn, "tnr": found.tn + found.fp}
-        lines = [
-            (label, getattr(found, name), *found.intervals[name], sizes.get(name, found.n))
-            for name, label in MEASURES.items()
-            if name in found.intervals
-        ]
-    return pd.DataFrame(lines, columns=["measure", "estimate", "low", "high", "n"])
+    found = agreement_of(rows, human, judge)
+    return found.table if found else pd.DataFrame(columns=["measure", "estimate", "low", "high", "n"])
 
 
 def in_words(cut: pd.DataFrame) -> pd.DataFrame:

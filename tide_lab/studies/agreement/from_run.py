@@ -25,7 +25,7 @@ MODEL_LABELS = (
 
 
 def run_evidence(run: Run, judge: str | None, standard: str | None, pass_mark: float = 1) -> Evidence:
-    """`standard` is a grader to hold the judge against in place of the labels, such as imported rewards."""
+    """`standard` is a grader to compare the judge with in place of the labels, such as imported rewards."""
     workspace, lines = run.workspace, list(files.read_lines(Judging, run.folder.judgings_file))
     grader = grader_of(run, f"judge:{judge}" if judge else "judge")
     lent = next((line.suite for line in reversed(lines) if line.judge == grader.fingerprint), None)
@@ -48,7 +48,7 @@ def run_evidence(run: Run, judge: str | None, standard: str | None, pass_mark: f
         _from_labels(found, labels)
     else:
         other = grader_of(run, standard)
-        if other.name.endswith("labels") or "labels:" in other.name:
+        if other.from_labels:
             raise TideError(f"'{standard}' would unseal the test split; leave human out to use the labels")
         pairs = found.raw.assign(
             human=_verdicts(run, other, pass_mark), answer=[row.answer for row in rows], run=run.name

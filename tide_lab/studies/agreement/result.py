@@ -8,7 +8,8 @@ from tide_lab.judging.graders import Grade
 from tide_lab.labelling.labels import standards
 from tide_lab.records.run import Run
 from tide_lab.records.trace import Score
-from tide_lab.studies.agreement.evidence import MEASURES, Evidence, agreement_of, in_words, measures
+from tide_lab.stats.judge_agreement import MEASURES
+from tide_lab.studies.agreement.evidence import Evidence, agreement_of, in_words, measures
 from tide_lab.studies.agreement.from_run import AGAIN, other_graders
 from tide_lab.wording import counted
 
@@ -62,30 +63,6 @@ class JudgeAgreement:
             f"{found.agreement:.0%} (95% interval {low:.0%} to {high:.0%}). It {', and '.join(errors)}."
         )
 
-    @property
-    def title(self) -> str:
-        found, gate, grader = self.result, self.gate, self.evidence.grader
-        if not found:
-            return "Nothing is known of this judge yet"
-        if grader and grader.stage in ("certified", "rejected"):
-            return "The judge is certified" if grader.stage == "certified" else "The judge failed its test"
-        if found.tpr is None or found.tnr is None:
-            return f"No label is a {'pass' if found.tpr is None else 'fail'}, so half the story is missing"
-        (tpr_low, tpr_high), (tnr_low, tnr_high) = found.intervals["tpr"], found.intervals["tnr"]
-        if found.tpr + found.tnr <= 1:
-            return "The judge is no better than chance"
-        if tnr_high < gate.tnr or tpr_high < gate.tpr:
-            return (
-                "The judge misses too many failures"
-                if tnr_high < gate.tnr
-                else "The judge fails too many good answers"
-            )
-        if found.tpr >= gate.tpr and found.tnr >= gate.tnr and min(tpr_low, tnr_low) >= gate.lower_bound:
-            return f"The judge agrees well with {self.standard}" + (
-                ", but is not certified" if grader else ""
-            )
-        return "These labels do not yet show that the judge is good"
-
     def _figures(self) -> list[tuple[str, str, str]]:
         figures = []
         for row in measures(self.pairs).itertuples():
@@ -110,7 +87,12 @@ class JudgeAgreement:
         notes = [*known.notes, *(page.caveats(known.grader) if known.grader and self.result else [])]
         eyebrow = f"{known.name} · judge agreement"
         return page.headline(
-            self.sentence, eyebrow=eyebrow, title=self.title, tiles=self._figures(), lines=lines, notes=notes
+            self.sentence,
+            eyebrow=eyebrow,
+            title="Judge agreement",
+            tiles=self._figures(),
+            lines=lines,
+            notes=notes,
         )
 
     def disagreements(self, human: bool) -> list["Html"]:
