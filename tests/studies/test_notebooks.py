@@ -1,7 +1,8 @@
-"""The three notebooks. Their cells run in this process, which is quick; test_report.py opens a real page."""
+"""The study notebooks. Their cells run in this process, which is quick; test_report.py opens a real page."""
 
 import ast
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -10,28 +11,40 @@ import tide_lab as tl
 from tests.studies.studied import label, write_suite
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+VIEW = re.compile(r"view_\w+")  # Altair numbers each chart that it makes
 
 
 @pytest.fixture
 def read(lab, monkeypatch):
-    """All that a notebook shows, as text. A chart is its specification."""
+    """All that a notebook shows, as text. A chart is its specification. `again` reruns its cells out of order."""
     monkeypatch.chdir(lab.path)
 
-    def run(name, **parameters):
-        shown, names = [], {}
+    def run(name, again=False, **parameters):
+        shown, names, cells = [], {}, []
         monkeypatch.setattr("IPython.display.display", lambda *pieces: shown.extend(pieces))
+
+        def output(source):
+            shown.clear()
+            code = ast.parse(source)
+            last = code.body.pop() if isinstance(code.body[-1], ast.Expr) else None
+            exec(compile(code, name, "exec"), names)
+            shown.extend([eval(ast.unparse(last), names)] if last else [])
+            return " ".join(
+                str(piece.to_dict(validate=False)) if hasattr(piece, "to_dict") else piece._repr_html_()
+                for piece in shown
+                if piece is not None
+            ).replace("&#39;", "'")
+
         for cell in json.loads((NOTEBOOKS / f"{name}.ipynb").read_text())["cells"]:
-            if cell["cell_type"] == "code":
-                code = ast.parse("".join(cell["source"]))
-                last = code.body.pop() if isinstance(code.body[-1], ast.Expr) else None
-                exec(compile(code, name, "exec"), names)
-                shown += [eval(ast.unparse(last), names)] if last else []
-                names |= parameters if "parameters" in cell["metadata"].get("tags", ()) else {}
-        return " ".join(
-            str(piece.to_dict(validate=False)) if hasattr(piece, "to_dict") else piece._repr_html_()
-            for piece in shown
-            if piece is not None
-        ).replace("&#39;", "'")
+            if "parameters" in cell["metadata"].get("tags", ()):
+                output("".join(cell["source"]))
+                names |= parameters
+            elif cell["cell_type"] == "code":
+                cells.append((source := "".join(cell["source"]), output(source)))
+        if again:
+            for source, first in [*reversed(cells), *cells[::2], *cells[1::2]]:
+                assert VIEW.sub("", output(source)) == VIEW.sub("", first), source
+        return " ".join(text for _, text in cells)
 
     return run
 
@@ -48,7 +61,7 @@ def test_a_fully_labelled_study(lab, make_suite, read):
     label(lab, before, drawn)
     label(lab, before, drawn, "second", wrong=["s5", "s6"])
     label(lab, before, drawn, question="made up")
-    page = read("judge_agreement", run="a")
+    page = read("judge_agreement", again=True, run="a")
     for words in (
         "corrected, the rate is",
         "By split",
@@ -58,7 +71,7 @@ def test_a_fully_labelled_study(lab, make_suite, read):
         "It &lt;b&gt;seems",
     ):
         assert words in page
-    page = read("round_comparison", before="a", after="b")
+    page = read("round_comparison", again=True, before="a", after="b")
     for words in (
         "b is better",
         "carried over",
@@ -78,7 +91,7 @@ def test_repeats_and_several_rounds(lab, make_suite, read):
             for name, skill in zip("abc", (0.2, 0.5, 1), strict=True)
         ]
     )
-    page = read("run_variance", run="b", change=0.3, cost_per_trace=0.5)
+    page = read("run_variance", again=True, run="b", change=0.3, cost_per_trace=0.5)
     assert "Two runs of this same system differ by up to" in page and "$" in page and "--asking 1" in page
     assert "after correcting for 3 comparisons" in read("round_comparison", runs="a,b,c")
 
@@ -122,7 +135,7 @@ def test_the_real_tables(shared, read):
     page = read("judge_agreement", table=str(shared / "labels/devai/human_vs_judge.csv"))
     assert "984 of 1,098" in page and page.count('class="verdict"') == 64 + 50
     page = read("round_comparison", table=str(shared / "scores/household-published.csv"))
-    assert "73.5%, 91.5%, 98%" in page and "7 up and 1 down of 8 models" in page
+    assert "73.5%, 91.5%, 98%" in page and "7 fixed and 1 broken of 8 models" in page
 
 
 @pytest.mark.parametrize("name", ["judge_agreement", "run_variance", "round_comparison"])
@@ -131,3 +144,18 @@ def test_each_runs_on_the_samples_and_refuses_an_unknown_parameter(lab, read, na
     assert "offline stand-in" in read(name)
     with pytest.raises(tl.TideError, match="has no parameter 'colour'"):
         lab.report(name, colour="blue")
+
+
+@pytest.mark.slow
+def test_the_nightly_page_can_be_run_again_in_any_order(lab, make_suite, read):
+    from tests.reporting.in_process import no_kernel
+    from tide_lab.nightly import nightly
+
+    toml = '[nightly]\nbaseline = "a"\nlive_every_days = 0'
+    make_suite("def agent(messages): return 'Fine.'", toml=toml)
+    lab.run("shop", name="a")
+    with no_kernel():
+        nightly(lab)
+        make_suite("def agent(messages): return ''", toml=toml)
+        nightly(lab)
+    assert "Regressed" in read("nightly", again=True)
