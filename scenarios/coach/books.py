@@ -49,6 +49,15 @@ class Statement:
 
 
 @dataclass(frozen=True)
+class CardTerms:
+    """None is a term that is not known."""
+
+    account: str
+    apr: float | None = None  # percent a year, on purchases
+    minimum: int | None = None  # the least that must be paid of a statement
+
+
+@dataclass(frozen=True)
 class ConfirmedPay:
     """A paycheck that the owner has described."""
 
@@ -66,6 +75,7 @@ class Books:
     rows: tuple[Transaction, ...] = ()  # as the banks sent them, oldest first, twins and all
     statements: tuple[Statement, ...] = ()
     confirmed_pay: tuple[ConfirmedPay, ...] = ()
+    card_terms: tuple[CardTerms, ...] = ()
 
     @cached_property
     def transactions(self) -> tuple[Transaction, ...]:

@@ -13,6 +13,7 @@ from .books import (
     TRANSFER,
     UNCATEGORIZED,
     Account,
+    CardTerms,
     ConfirmedPay,
     Statement,
     Transaction,
@@ -85,7 +86,7 @@ def build(last_day: date, seed: int = 7) -> Ledger:
     for offset in range((last_day - life.first_day).days + 1):
         life.live(life.first_day + timedelta(offset))
     ledger = Ledger()
-    ledger.add(life.accounts())
+    ledger.add([*life.accounts(), CardTerms(CARD, 22.49, 3_500), CardTerms(STORE_CARD, 29.99, 2_900)])
     ledger.add(row for row in life.rows if row.day <= life.updated[row.account])
     ledger.add(entry for entry in life.statements if entry.closed <= life.updated[entry.account])
     # The bank's wording for it has changed, so this paycheck is also detected as a stream of its own.

@@ -8,9 +8,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from .books import FRESH_DAYS, Account, Books, ConfirmedPay, Statement, Transaction
+from .books import FRESH_DAYS, Account, Books, CardTerms, ConfirmedPay, Statement, Transaction
 
-Entry = Account | Transaction | Statement | ConfirmedPay
+Entry = Account | Transaction | Statement | ConfirmedPay | CardTerms
 
 _SCHEMA = """
 PRAGMA foreign_keys = ON;
@@ -45,12 +45,18 @@ CREATE TABLE IF NOT EXISTS confirmed_pay (
     payday DATE NOT NULL,
     second_payday DATE
 );
+CREATE TABLE IF NOT EXISTS card_terms (
+    account TEXT PRIMARY KEY REFERENCES accounts,
+    apr REAL,
+    minimum INTEGER CHECK (typeof(minimum) IN ('integer', 'null'))
+);
 """
 _TABLES = {
     Account: "accounts",
     Transaction: "transactions",
     Statement: "statements",
     ConfirmedPay: "confirmed_pay",
+    CardTerms: "card_terms",
 }
 _DATES = ("updated", "balance_on", "day", "closed", "due", "payday", "second_payday")
 _READERS: dict[str, Any] = {
@@ -93,6 +99,9 @@ class Ledger:
     def commitments(self) -> list[Statement | ConfirmedPay]:
         return self._read(Statement, "closed") + self._read(ConfirmedPay, "rowid")
 
+    def card_terms(self) -> list[CardTerms]:
+        return self._read(CardTerms, "rowid")
+
     def close(self) -> None:
         self._db.close()
 
@@ -105,6 +114,7 @@ class Ledger:
             tuple(row for row in rows if row.day <= today),
             tuple(statement for statement in self._read(Statement, "closed") if statement.closed <= today),
             tuple(self._read(ConfirmedPay, "rowid")),
+            tuple(self.card_terms()),
         )
 
     def _read(self, kind: type[Entry], order: str) -> list[Any]:

@@ -94,6 +94,7 @@ def _own_ledger(path: Path, changed: int) -> Ledger:
         with closing(Ledger(path)) as stored:
             accounts = stored.accounts()
             copy.add([*accounts, *categorised(accounts, stored.transactions()), *stored.commitments()])
+            copy.add(stored.card_terms())
     except sqlite3.DatabaseError as error:
         raise tl.TideError(f"{path} is not a ledger ({error}); move it away and import again") from None
     if not accounts:

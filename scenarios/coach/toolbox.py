@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import tools
+from .outputs import SIMILAR
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,16 @@ TOOLS = [
         tools.safe_to_spend,
         "What the person can safely spend today, this week (through Sunday) and this month, in dollars. Each "
         "window lists the payments that it already holds back: never subtract those again. A payment that is "
-        "not listed falls to a later paycheck. Savings and late paychecks are not counted.",
+        "not listed falls to a later paycheck. Savings and late paychecks are not counted. "
+        "pay_periods shows the working: each period's money, less what it holds back, is spread evenly over its "
+        "days, and the amount is the sum of the shares. A window that runs past a payday counts on that pay: "
+        "free_before_next_paycheck is the most that can be spent in all until then.",
     ),
     Tool(
         tools.account_balances,
         "The balance of each checking and savings account and what is owed on each card, pending charges "
-        "included. A balance is not what is safe to spend. A null balance is not known.",
+        "included. A balance is not what is safe to spend. A card has its yearly interest rate and the least "
+        "that must be paid each month. A null is not known.",
     ),
     Tool(
         tools.search_transactions,
@@ -71,13 +76,15 @@ TOOLS = [
     ),
     Tool(
         tools.pay_schedule,
-        "Regular pay and every expected payday. Irregular income is listed apart and cannot be counted on.",
+        "Regular take-home pay and every expected payday. Gross pay and tax are not known. "
+        "Irregular income is listed apart and cannot be counted on.",
         {"days": _number(366, "How far to look ahead; 62 by default.")},
     ),
     Tool(
         tools.insights,
-        "anomalies: charges of the last 30 days that are unusual for their merchant. recurring: repeating "
-        "charges and transfers, with price changes. expenses: the last 30 days' spending beside income.",
+        "anomalies: charges of the last 30 days that are unusual for their merchant. Each has similar_earlier_charges: "
+        f"{SIMILAR}. recurring: repeating charges and transfers, with price changes, next dates and monthly totals. "
+        "expenses: the last 30 days' spending beside income, with regular pay and irregular income apart.",
         {"kind": {"type": "string", "enum": ["anomalies", "recurring", "expenses"]}},
         required=("kind",),
     ),

@@ -9,15 +9,21 @@ from . import parts
 from .books import CARD_PAYMENT, TRANSFER, Books, Transaction
 from .engine import bills, income
 from .engine import insights as findings
-from .engine.schedule import Stream, day_of_month
+from .engine.forecast import Engine
+from .engine.schedule import day_of_month
 from .outputs import (
+    TAKE_HOME,
     Output,
+    anomalies_output,
     anomaly_output,
     bill_output,
+    card_output,
     dollars,
     freshness,
     paycheck_output,
+    recurring_output,
     transaction_output,
+    window_output,
 )
 
 
@@ -35,18 +41,8 @@ def safe_to_spend() -> Output:
         "checking_balance": dollars(cash),
         "next_paycheck": next((paycheck_output(p) for p in paychecks if p.day > books.today), None),
         "late_paychecks": [paycheck_output(p) for p in paychecks if p.day <= books.today],
-        **{
-            name: {
-                "amount": dollars(window.cents),
-                "through": window.end.isoformat(),
-                "looks_ahead_to": window.looks_ahead_to.isoformat(),
-                "held_back": [bill_output(bill, books.today) for bill in window.held_back],
-                "held_back_total": dollars(sum(bill.cents for bill in window.held_back)),
-                "paychecks_counted": [paycheck_output(paycheck) for paycheck in window.paychecks],
-                "short_by": dollars(window.short_by),
-            }
-            for name, window in windows.items()
-        },
+        "free_before_next_paycheck": dollars(max(0, windows["today"].periods[0].free)),
+        **{name: window_output(window, books.today) for name, window in windows.items()},
         "data": freshness(books),
     }
 
@@ -59,7 +55,8 @@ def account_balances() -> Output:
         cents = books.available(account)
         label, sign = ("owed", -1) if account.kind == "card" else ("balance", 1)
         amount = None if cents is None else dollars(sign * cents)
-        accounts.append({"account": account.name, "kind": account.kind, label: amount})
+        terms = card_output(account, books) if account.kind == "card" else {}
+        accounts.append({"account": account.name, "kind": account.kind, label: amount, **terms})
     return {"accounts": accounts, "data": freshness(books)}
 
 
@@ -104,7 +101,9 @@ def pay_schedule(days: int = 62) -> Output:
             {
                 "source": source.payer,
                 "amount": dollars(source.cents),
+                "amount_is": TAKE_HOME,
                 "cadence": source.schedule.cadence,
+                "a_month": dollars(source.schedule.a_month(source.cents)),
                 "confirmed": source.confirmed,
                 "last_paid": source.deposits[-1].day.isoformat() if source.deposits else None,
             }
@@ -120,7 +119,7 @@ def pay_schedule(days: int = 62) -> Output:
 
 @tl.tool
 def insights(kind: str) -> Output:
-    _, books = parts.current()
+    engine, books = parts.current()
     since = books.today - timedelta(29)
     found: Output
     if kind == "anomalies":
@@ -129,16 +128,16 @@ def insights(kind: str) -> Output:
             | ({"usual_amount": dollars(anomaly.usual)} if anomaly.usual else {})
             for anomaly in findings.anomalies(books, since)
         ]
-        found = {"start": since.isoformat(), "anomalies": unusual}
+        found = anomalies_output(unusual, since)
     elif kind == "recurring":
-        found = {"recurring": [recurring(stream) for stream in bills.recurring(books)]}
+        found = recurring_output(books)
     elif kind == "expenses":
         rows = books.between(since, books.today)
         checking = {account.name for account in books.accounts if account.kind == "checking"}
         moved = [r for r in rows if r.category in (TRANSFER, CARD_PAYMENT) and r.account in checking]
         found = {
             **_spending(books, since, books.today),
-            "income": dollars(sum(row.cents for row in income.deposits(books) if row.day >= since)),
+            **earned(engine, books, since),
             "transfers_and_card_payments_left_out": dollars(-sum(min(row.cents, 0) for row in moved)),
         }
     else:
@@ -178,21 +177,15 @@ def coming_due(books: Books, due: list[bills.Bill], end: date) -> Output:
     }
 
 
-def recurring(stream: Stream) -> Output:
-    earlier = [row.cents for row in stream.rows[-4:] if row.cents != stream.last.cents]
+def earned(engine: Engine, books: Books, since: date) -> Output:
+    regular = {row.id for source in engine.incomes(books) for row in source.deposits}
+    rows = [row for row in income.deposits(books) if row.day >= since]
     return {
-        "payee": stream.last.merchant,
-        "kind": bills.kind_of(stream.last),
-        "amount": dollars(stream.cents),
-        "cadence": stream.schedule.cadence,
-        "paid_from": stream.last.account,
-        **(
-            {"varies": True}
-            if stream.varies
-            else {"earlier_amount": dollars(-earlier[-1])}
-            if earlier
-            else {}
-        ),
+        "income": dollars(sum(row.cents for row in rows)),
+        "income_from": {
+            "regular_take_home_pay": dollars(sum(row.cents for row in rows if row.id in regular)),
+            "irregular": dollars(sum(row.cents for row in rows if row.id not in regular)),
+        },
     }
 
 

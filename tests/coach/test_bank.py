@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from dataclasses import astuple
 from datetime import date
 from pathlib import Path
 
@@ -299,6 +301,19 @@ def test_the_command(lab, cli):
     assert counts(done.json) == (1, 0, -4.5) and done.json["accounts"][0]["balance"] is None
     assert "1,200.00 owed" in cli("coach", "import-bank", "--account", "blue", "--balance", "$1,200").out
     assert Ledger(lab.path / "data" / "coach" / "ledger.sqlite").accounts()[0].balance == -120_000
+
+
+def test_a_cards_terms_go_into_a_ledger_that_was_stored_without_them(lab, cli):
+    shutil.copytree(Path(__file__).parents[2] / "scenarios" / "coach", lab.path / "scenarios" / "coach")
+    (lab.path / "card.csv").write_text(PLAIN + "2025-03-04,CAFE,4.50\n")
+    cli("coach", "import-bank", "card.csv", "--card", "--account", "Blue")
+    path = lab.path / "data" / "coach" / "ledger.sqlite"
+    sqlite3.connect(path).execute("DROP TABLE card_terms")
+    assert cli("coach", "import-bank", "--account", "blue", "--apr", "24.99%").code == 0
+    assert cli("coach", "import-bank", "--account", "blue", "--minimum-payment", "$35").code == 0
+    assert cli("coach", "import-bank", "--account", "blue", "--apr", "0.2499").code == 2
+    assert [astuple(terms) for terms in Ledger(path).card_terms()] == [("Blue", 24.99, 3500)]
+    assert len(Ledger(path).transactions()) == 1
 
 
 def test_a_month_with_no_transactions_adds_nothing(load):

@@ -120,3 +120,61 @@ def test_a_bad_call_goes_back_to_the_model(on, name, arguments, message):
     result = run_tool(TOOLS, "1", name, arguments)
     assert result["is_error"]
     assert message in result["content"]
+
+
+@pytest.mark.parametrize("day", range(1, 32, 3))
+def test_safe_to_spend_shows_working_that_adds_up(on, day):
+    on(day)
+    output = tools.safe_to_spend()
+    for window in (output[name] for name in ("today", "this_week", "this_month")):
+        periods = window["pay_periods"]
+        assert periods[0]["in_checking"] == output["checking_balance"]
+        assert sum(p["less_held_back"] for p in periods) == pytest.approx(window["held_back_total"])
+        for p in periods:
+            money = p.get("pay", p.get("in_checking"))
+            assert p["left"] == pytest.approx(
+                money - p["less_held_back"] - p.get("less_unpaid_from_before", 0)
+            )
+            assert p["share"] == pytest.approx(
+                max(0, p["left"]) * p["days_in_this_window"] / p["days"], abs=0.01
+            )
+        kept = window.get("kept_for_a_later_periods_bills", 0)
+        assert sum(p["share"] for p in periods) - kept == pytest.approx(window["amount"])
+        assert ("warning" in window) == (window["amount"] > output["free_before_next_paycheck"])
+
+
+def test_a_month_that_counts_on_pay_to_come_says_so(on):
+    on(10)
+    output = tools.safe_to_spend()
+    assert output["free_before_next_paycheck"] == 854.80  # $919.80 in checking, less a bill of $65
+    assert output["this_month"]["not_available_until_paid"] == 769.66
+    assert "2026-03-13" in output["this_month"]["warning"] and "warning" not in output["today"]
+
+
+def test_income_is_split_and_pay_is_marked_as_take_home(on):
+    on(10)
+    assert tools.insights("expenses")["income_from"] == {"regular_take_home_pay": 4170.80, "irregular": 380}
+    pay = tools.pay_schedule()
+    assert pay["regular_pay"][0]["a_month"] == 4170.80
+    for row in (*pay["regular_pay"], *pay["expected"], tools.safe_to_spend()["next_paycheck"]):
+        assert "take-home" in row["amount_is"]
+
+
+def test_recurring_charges_have_next_dates_and_totals(on):
+    output = tools.insights("recurring")
+    found = {row["payee"]: row["next_date"] for row in output["recurring"]}
+    assert (found["Brennock Power"], found["Automatic Savings"]) == ("2026-03-18", "2026-04-16")
+    assert output["monthly_total_by_kind"]["subscription"] == pytest.approx(39 + 15.99 + 6.99 + 10.99)
+    assert output["monthly_total"] == pytest.approx(sum(row["amount"] for row in output["recurring"]))
+
+
+def test_similar_earlier_charges_are_defined(on):
+    assert "25%" in tools.insights("anomalies")["similar_earlier_charges_means"]
+
+
+def test_a_card_has_its_terms_or_says_that_they_are_not_known(on):
+    card = tools.account_balances()["accounts"][2]
+    assert (card["apr_percent"], card["minimum_payment"]) == (22.49, 35)
+    on(books=Books(date(2026, 3, 17), (Account("Blue", "card", date(2026, 3, 17), -500),)))
+    [card] = tools.account_balances()["accounts"]
+    assert (card["apr_percent"], card["minimum_payment"]) == (None, None)

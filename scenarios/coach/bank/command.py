@@ -37,19 +37,26 @@ def import_bank(
         list[str] | None, typer.Option(metavar="ROLE=NAME", help="A column, such as amount=Sum or date=1.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")] = False,
+    apr: Annotated[str | None, typer.Option(metavar="PERCENT", help="A card's yearly interest rate.")] = None,
+    minimum_payment: Annotated[
+        str | None, typer.Option(metavar="AMOUNT", help="The least that must be paid on a card each month.")
+    ] = None,
 ) -> None:
     """Add your bank's files to your own ledger. Either all of them go in, or none."""
     from .importing import import_files
 
-    if not files and balance is None:
+    terms = {"apr": _percent(apr), "minimum": _amount(minimum_payment, "--minimum-payment")}
+    if (terms["minimum"] or 0) < 0:
+        raise tl.TideError(f"--minimum-payment {minimum_payment} is negative; write it like 35")
+    given = {name: value for name, value in terms.items() if value is not None}
+    if not files and balance is None and not given:
         raise tl.TideError("name a file from your bank, or give --account NAME --balance AMOUNT")
     if balance_on and balance is None:
         raise tl.TideError("--balance-on is the day of a balance; give --balance too")
     mark = {"point": ".", "comma": ",", None: None}[decimal]
     told = Told(account, card, dates, mark, charges, _columns(column or []))
-    result = import_files(
-        parts.OWN_LEDGER, files or [], told, _balance(balance), balance_on and balance_on.date()
-    )
+    day = balance_on.date() if balance_on else None
+    result = import_files(parts.OWN_LEDGER, files or [], told, _amount(balance, "--balance"), day, given)
     typer.echo(json.dumps(result, indent=2, default=str) if as_json else _said(result))
 
 
@@ -67,13 +74,21 @@ def _columns(given: list[str]) -> dict[str, str]:
     return columns
 
 
-def _balance(text: str | None) -> int | None:
+def _percent(text: str | None) -> float | None:
+    if text is None:
+        return None
+    if not (found := re.fullmatch(r"\s*(\d{1,3}(\.\d+)?)\s*%?\s*", text)) or 0 < float(found[1]) < 1:
+        raise tl.TideError(f"--apr {text} is not a yearly rate in percent; write it like 22.49")
+    return float(found[1])
+
+
+def _amount(text: str | None, flag: str) -> int | None:
     if text is None:
         return None
     bare = text.strip().replace("$", "")
     if not re.fullmatch(r"-?(\d+|\d{1,3}(,\d{3})+)(\.\d\d?)?", bare):
-        raise tl.TideError(f"--balance {text} is not an amount; write it like 1234.56")
-    return cents(Decimal(bare.replace(",", "")), "--balance")
+        raise tl.TideError(f"{flag} {text} is not an amount; write it like 1234.56")
+    return cents(Decimal(bare.replace(",", "")), flag)
 
 
 def _said(result: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 import tide_lab as tl
 
-from ..books import Books, Transaction
+from ..books import Account, Books, CardTerms, Transaction
 from ..ledger import Ledger
 from .feed import Feed, Told, kind_of, safe_name
 from .merging import Merge
@@ -40,24 +40,30 @@ def read_file(path: Path, told: Told) -> list[Feed]:
 
 
 def import_files(
-    ledger_path: Path, files: Sequence[Path], told: Told, balance: int | None = None, on: date | None = None
+    ledger_path: Path,
+    files: Sequence[Path],
+    told: Told,
+    balance: int | None = None,
+    on: date | None = None,
+    terms: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """`balance` is the owner's own figure: for a card, what is owed."""
+    """`balance` is the owner's own figure: for a card, what is owed. `terms` are fields of `CardTerms`."""
     try:
         ledger_path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{ledger_path}.lock"):
-            return _import(ledger_path, files, told, balance, on)
+            return _import(ledger_path, files, told, balance, on, terms or {})
     except (OSError, sqlite3.Error) as error:
         cure = "check the free space, or move a damaged ledger aside and import again"
         raise tl.TideError(f"cannot use {ledger_path}: {error}; {cure}") from None
 
 
 def _import(
-    path: Path, files: Sequence[Path], told: Told, balance: int | None, on: date | None
+    path: Path, files: Sequence[Path], told: Told, balance: int | None, on: date | None, terms: dict[str, Any]
 ) -> dict[str, Any]:
     withdrawn = path.with_name("withdrawn.txt")  # so that an older file of Plaid's does not bring them back
     ledger = Ledger(path if path.exists() else None)
     accounts, before = ledger.accounts(), {row.id: row for row in ledger.transactions()}
+    old_terms = {known.account: known for known in ledger.card_terms()}
     ledger.close()
     gone = tl.read_text(withdrawn).split() if before and withdrawn.exists() else []
     merge, today = Merge(accounts, before.values(), gone), tl.now().astimezone().date()
@@ -76,6 +82,15 @@ def _import(
             notes += [f"{file.name}: {note}" for note in _notes(feed, named)]
     if balance is not None:
         _give_balance(merge, named, balance, on or (None if files else today))
+    new_terms = []
+    if terms:
+        card = _one_account(merge, named, "--apr or --minimum-payment")
+        if card.kind != "card":
+            raise tl.TideError(
+                f"--apr and --minimum-payment are for a card, and {card.name} is a {card.kind} account"
+            )
+        new_terms = [replace(old_terms.get(card.name, CardTerms(card.name)), **terms)]
+        notes.append(f"the terms of {card.name} are saved")
 
     changed = [row for id, row in merge.rows.items() if before.get(id) != row]
     removed = [id for id in before if id not in merge.rows]
@@ -83,7 +98,7 @@ def _import(
     if touched or removed:
         ledger = Ledger(path)
         try:
-            ledger.add([*touched, *changed], remove=removed)
+            ledger.add([*touched, *changed, *new_terms], remove=removed)
         finally:
             ledger.close()
     if merge.gone:
@@ -111,17 +126,21 @@ def _notes(feed: Feed, named: str) -> Iterable[str]:
         yield "it names no account; if you have more than one of its kind, import each with --account NAME"
 
 
-def _give_balance(merge: Merge, named: str, balance: int, on: date | None) -> None:
+def _one_account(merge: Merge, named: str, flag: str) -> Account:
     names = list(merge.touched) or ([merge.stored_name(named)] if named else list(merge.accounts))
     if len(names) != 1 or names[0] not in merge.accounts:
         known = ", ".join(merge.accounts) or "none yet"
         raise tl.TideError(
-            f"--balance is for one imported account ({known}); give it with --account NAME and no file"
+            f"{flag} is for one imported account ({known}); give it with --account NAME and no file"
         )
-    account = merge.accounts[names[0]]
+    merge.touched[names[0]] = None
+    return merge.accounts[names[0]]
+
+
+def _give_balance(merge: Merge, named: str, balance: int, on: date | None) -> None:
+    account = _one_account(merge, named, "--balance")
     signed = -balance if account.kind == "card" else balance
     merge.accounts[account.name] = replace(account, balance=signed, balance_on=on or account.updated)
-    merge.touched[account.name] = None
 
 
 def _total(rows: Iterable[Transaction], today: date) -> int:

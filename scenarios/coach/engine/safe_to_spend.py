@@ -18,6 +18,30 @@ _WITHOUT_PAY = timedelta(30)  # how long the money must last when no paycheck is
 
 
 @dataclass(frozen=True)
+class Period:
+    """One pay period's part in a window."""
+
+    start: date
+    end: date
+    money: int  # the cash in checking, or the paycheck that opens it
+    bills: int
+    carried: int  # bills that earlier periods could not pay
+    days_counted: int  # those of its days that the window prices
+
+    @property
+    def days(self) -> int:
+        return (self.end - self.start).days + 1
+
+    @property
+    def free(self) -> int:
+        return self.money - self.bills - self.carried
+
+    @property
+    def share(self) -> int:
+        return max(0, self.free) * self.days_counted // self.days
+
+
+@dataclass(frozen=True)
 class Window:
     end: date
     cents: int
@@ -25,6 +49,7 @@ class Window:
     held_back: tuple[Bill, ...]
     paychecks: tuple[Paycheck, ...]  # those that it counts on
     short_by: int  # how far the bills exceed the money
+    periods: tuple[Period, ...] = ()
 
 
 def window_ends(today: date) -> dict[str, date]:
@@ -40,16 +65,22 @@ def price(today: date, end: date, cash: int, bills: list[Bill], paychecks: list[
     stop = min((p.day for p in ahead if p.day > end), default=max(end, today + _WITHOUT_PAY) + timedelta(1))
     held_back = tuple(bill for bill in bills if bill.due < stop)
 
+    periods = []
     share = unspent = gap = short_by = 0
     for start, until in pairwise([today, *sorted({paycheck.day for paycheck in counted}), stop]):
-        money = cash if start == today else sum(p.cents for p in counted if p.day == start)
-        free = money - gap - sum(bill.cents for bill in held_back if start <= max(bill.due, today) < until)
-        if free >= 0:
-            days = (min(until, end + timedelta(1)) - start).days
-            share += free * days // (until - start).days
-            unspent, gap = unspent + free, 0
+        period = Period(
+            start,
+            until - timedelta(1),
+            money=cash if start == today else sum(p.cents for p in counted if p.day == start),
+            bills=sum(bill.cents for bill in held_back if start <= max(bill.due, today) < until),
+            carried=gap,
+            days_counted=(min(until, end + timedelta(1)) - start).days,
+        )
+        periods.append(period)
+        if period.free >= 0:
+            share, unspent, gap = share + period.share, unspent + period.free, 0
         else:  # this period's money does not cover its bills: earlier periods must, or else later ones
-            covered = min(unspent, -free)
-            unspent, gap = unspent - covered, -free - covered
+            covered = min(unspent, -period.free)
+            unspent, gap = unspent - covered, -period.free - covered
             share, short_by = min(share, unspent), max(short_by, gap)
-    return Window(end, share, stop - timedelta(1), held_back, counted, short_by)
+    return Window(end, share, stop - timedelta(1), held_back, counted, short_by, tuple(periods))

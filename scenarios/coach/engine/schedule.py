@@ -22,6 +22,7 @@ GAPS: dict[Cadence, tuple[int, int]] = {
 }
 _WEEKS: dict[Cadence, int] = {"weekly": 1, "every two weeks": 2}
 _MONTHS: dict[Cadence, int] = {"twice a month": 1, "monthly": 1, "quarterly": 3, "yearly": 12}
+_TIMES_A_YEAR = dict(zip(GAPS, (52, 26, 24, 12, 4, 1), strict=True))
 _GRACE_DAYS = 7  # a payment that is later than this has stopped
 
 
@@ -56,6 +57,10 @@ class Schedule:
             for day in self.days or (self.anchor.day,)
         }
         return sorted(day for day in dates if start <= day <= end)
+
+    def a_month(self, cents: int) -> int:
+        """What a payment of this size comes to in an average month."""
+        return round(cents * _TIMES_A_YEAR[self.cadence] / 12)
 
     def after(self, last: date, end: date) -> list[date]:
         """Those still to come after a payment on `last`, which may have been a few days early."""

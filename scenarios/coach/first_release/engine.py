@@ -6,7 +6,7 @@ from ..books import Books
 from ..engine import income, safe_to_spend
 from ..engine.forecast import Engine
 from ..engine.income import Income
-from ..engine.safe_to_spend import Window
+from ..engine.safe_to_spend import Period, Window
 from ..engine.schedule import day_of_month
 
 
@@ -32,8 +32,8 @@ class FirstEngine(Engine):
             return super().safe_to_spend(books)
         # With one day in sight, all the cash is that day's, and each day of a window is priced like it.
         due = tuple(bill for bill in self.bills(books, today) if not bill.card)
-        daily = cash - sum(bill.cents for bill in due)
-        return {
-            name: Window(end, max(0, daily) * ((end - today).days + 1), today, due, (), max(0, -daily))
-            for name, end in safe_to_spend.window_ends(today).items()
-        }
+        windows = {}
+        for name, end in safe_to_spend.window_ends(today).items():
+            day = Period(today, today, cash, sum(bill.cents for bill in due), 0, (end - today).days + 1)
+            windows[name] = Window(end, day.share, today, due, (), max(0, -day.free), (day,))
+        return windows

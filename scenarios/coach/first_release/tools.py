@@ -10,8 +10,8 @@ import tide_lab as tl
 
 from .. import parts, toolbox, tools
 from ..books import TRANSFER
-from ..engine import bills, income
-from ..outputs import Output, anomaly_output, dollars, freshness
+from ..engine import bills
+from ..outputs import Output, anomalies_output, anomaly_output, freshness, recurring_output
 
 
 @tl.tool
@@ -34,19 +34,17 @@ def upcoming_bills(days: int = 30) -> Output:
 
 @tl.tool
 def insights(kind: str) -> Output:
-    _, books = parts.current()
+    engine, books = parts.current()
     since = books.today - timedelta(29)
     found: Output
     if kind == "anomalies":  # planted: one norm for every merchant, so a large habit is always flagged
         charges = [row for row in books.transactions if row.is_spending and row.cents < 0]
         large = 2 * mean(-row.cents for row in charges) if charges else 0
         flagged = [row for row in charges if row.day >= since and -row.cents > large]
-        found = {
-            "start": since.isoformat(),
-            "anomalies": [anomaly_output(row, "far above your average charge", books) for row in flagged],
-        }
+        unusual = [anomaly_output(row, "far above your average charge", books) for row in flagged]
+        found = anomalies_output(unusual, since)
     elif kind == "recurring":
-        found = {"recurring": [tools.recurring(stream) for stream in bills.recurring(books)]}
+        found = recurring_output(books)
     elif kind == "expenses":  # planted: whatever leaves an account is an expense, transfers too
         totals: Counter[str] = Counter()
         for row in books.between(since, books.today):
@@ -54,7 +52,7 @@ def insights(kind: str) -> Output:
                 totals[row.category] -= row.cents
         found = {
             **tools.spent(dict(totals.most_common()), since, books.today),
-            "income": dollars(sum(row.cents for row in income.deposits(books) if row.day >= since)),
+            **tools.earned(engine, books, since),
         }
     else:
         raise ValueError("kind must be anomalies, recurring or expenses")
