@@ -22,6 +22,7 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python -m tests.benchmarks.grounding
 	$(BIN)/python -m tests.benchmarks.simulation
 	$(BIN)/python -m tests.benchmarks.gate
+	$(BIN)/python -m tests.benchmarks.year
 	$(BIN)/python -m tests.benchmarks.household_asks held-out
 
 api: $(INSTALLED)

@@ -1,5 +1,6 @@
 """`tide-lab`: gathers the commands, serves a suite's own, and turns errors into one line and an exit status."""
 
+import io
 import os
 import sys
 import warnings
@@ -80,6 +81,8 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal or a pipe that is not UTF-8
     with warnings.catch_warnings():
         usual = warnings.showwarning
 

@@ -72,7 +72,7 @@ def chat(
         typer.echo(answer if question else f"\n{answer}\n")
         exchange = [asked, {"role": "assistant", "content": answer, "trace": turn.id}]
         messages += exchange
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with file.open("a", encoding="utf-8") as history:
             history.write("".join(json.dumps(message) + "\n" for message in exchange))
 

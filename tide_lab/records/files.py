@@ -19,6 +19,7 @@ from tide_lab.errors import DiskFull, TideError, TideWarning, first_problem
 from tide_lab.records.base import FORMAT, Record
 
 R = TypeVar("R", bound=Record)
+Stamp = tuple[tuple[Path, tuple[int, ...]], ...]
 NO_ROOM = frozenset({errno.ENOSPC, errno.EDQUOT, errno.EFBIG})
 
 
@@ -27,6 +28,11 @@ def parse(kind: type[R], text: bytes, place: str) -> R:
         record = kind.model_validate_json(text)
     except ValidationError as error:
         _refuse_newer(_format_of(text), place)
+        if b"\n<<<<<<< " in b"\n" + text:
+            raise TideError(
+                f"{place} holds an unresolved git conflict. In a .jsonl file, keep both sides and delete the three "
+                "marker lines; `tide-lab init` writes the .gitattributes that has git do so"
+            ) from None
         raise TideError(f"{place} is damaged ({first_problem(error)}); restore or remove it") from None
     _refuse_newer(record.format, place)
     return record
@@ -54,6 +60,12 @@ def read_lines_at(kind: type[R], path: Path) -> Iterator[tuple[int, R]]:
             elif line.strip():
                 yield offset, parse(kind, line, f"{path}, line {number}")
             offset += len(line)
+
+
+def stamp(paths: Iterable[Path]) -> Stamp:
+    """Changes whenever one of the files does, so that what was read from them can be cached under it."""
+    states = ((path, path.stat()) for path in paths)
+    return tuple((path, (state.st_ino, state.st_size, state.st_mtime_ns)) for path, state in states)
 
 
 def read_line(kind: type[R], path: Path, offset: int) -> R:

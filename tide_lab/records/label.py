@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -98,10 +99,7 @@ class LabelStore:
 
     def history(self) -> list[Label]:
         """Every line, oldest first."""
-        lines = [
-            label for path in self._paths("labellers/*.jsonl") for label in files.read_lines(Label, path)
-        ]
-        return sorted(lines, key=lambda label: label.at)
+        return list(_history(self.stamp()))
 
     def latest(self, question: str | None = None) -> list[Label]:
         """Each labeller's last word on each trace and question, unless it was withdrawn."""
@@ -124,9 +122,9 @@ class LabelStore:
                 given.setdefault((label.hash, label.question), []).append(label)
         return {key: _settle(labels) for key, labels in given.items()}
 
-    def stamp(self) -> list[tuple[Path, int]]:
+    def stamp(self) -> files.Stamp:
         """Changes whenever a label is added."""
-        return [(path, path.stat().st_size) for path in self._paths("labellers/*.jsonl")]
+        return files.stamp(self._paths("labellers/*.jsonl"))
 
     def sets(self) -> dict[str, LabelSet]:
         found = (files.read(LabelSet, path) for path in self._paths("sets/*.json"))
@@ -139,6 +137,12 @@ class LabelStore:
 
     def _paths(self, pattern: str) -> list[Path]:
         return [*sorted(self.folder.glob(f"*/{pattern}")), *sorted(self.folder.glob(pattern))]
+
+
+@lru_cache(maxsize=2)
+def _history(stamp: files.Stamp) -> list[Label]:
+    lines = (label for path, _ in stamp for label in files.read_lines(Label, path))
+    return sorted(lines, key=lambda label: label.at)
 
 
 def _settle(labels: list[Label]) -> Standard:

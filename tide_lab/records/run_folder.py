@@ -18,7 +18,7 @@ from tide_lab.records.spend import total_spent
 from tide_lab.records.trace import Trace
 
 Key = tuple[str, int]  # scenario, repeat
-_NAME = re.compile(r"\w[\w.+-]{0,99}")
+RUN_NAME = re.compile(r"\w[\w.+-]{0,99}")
 
 
 class Selection(BaseModel):
@@ -59,7 +59,7 @@ class RunInfo(Record):
 
 class RunFolder:
     def __init__(self, runs: Path, name: str) -> None:
-        if not _NAME.fullmatch(name):
+        if not RUN_NAME.fullmatch(name):
             raise TideError(f"'{name}' cannot name a run; use up to 100 letters, digits, dots and dashes")
         self.name = name
         self.path = runs / name

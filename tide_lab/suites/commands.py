@@ -1,5 +1,7 @@
 """The commands that lay out a workspace, and list and show its runs."""
 
+import re
+import warnings
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +9,8 @@ from typing import Annotated
 import typer
 
 from tide_lab.commands import GraderName, Json, RunName, emit, open_lab, quiet_stdout
-from tide_lab.errors import TideError
+from tide_lab.errors import TideError, TideWarning
+from tide_lab.wording import counted
 
 app = typer.Typer()
 
@@ -47,14 +50,36 @@ def demo(as_json: Json = False) -> None:
 
 
 @app.command()
-def runs(as_json: Json = False) -> None:
-    """List the workspace's runs, oldest first."""
+def runs(
+    as_json: Json = False,
+    every: Annotated[bool, typer.Option("--all", help="List each of the nightly job's runs too.")] = False,
+) -> None:
+    """List the workspace's runs, oldest first. The nightly job's are folded into a line for each suite."""
+    summaries = []
+    nights: dict[str, list[str]] = {}
     with quiet_stdout():
-        summaries = [
-            run.summary() for run in sorted(open_lab().runs.values(), key=lambda run: run.info.created)
-        ]
-    text = "\n".join(map(str, summaries)) or "There are no runs yet. Try `tide-lab demo`."
-    emit(as_json, [summary.as_json() for summary in summaries], text)
+        for run in open_lab().runs.values():
+            try:
+                info = run.info
+                night = re.match(
+                    rf"night-{re.escape(info.suite or '')}-(\d{{4}}-\d\d-\d\d|baseline)", run.name
+                )
+                if night and not (every or as_json):
+                    nights.setdefault(str(info.suite), []).append(night[1])
+                else:
+                    summaries.append((info.created, run.summary()))
+            except TideError as error:
+                warnings.warn(f"the run '{run.name}' is left out: {error}", TideWarning, stacklevel=1)
+    listed = [summary for _, summary in sorted(summaries, key=lambda pair: pair[0])]
+    lines = [*map(str, listed), *(_folded(suite, days) for suite, days in nights.items())]
+    text = "\n".join(lines) or "There are no runs yet. Try `tide-lab demo`."
+    emit(as_json, [summary.as_json() for summary in listed], text)
+
+
+def _folded(suite: str, days: list[str]) -> str:
+    dates = sorted(set(days) - {"baseline"})
+    when = f" on {counted(len(dates), 'night')}, the last {dates[-1]}" if dates else ""
+    return f"The nightly job of {suite}: {counted(len(days), 'run')}{when}. `tide-lab runs --all` lists them."
 
 
 @app.command()

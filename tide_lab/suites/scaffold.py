@@ -14,13 +14,23 @@ SHIPPED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.
 _SHIPPED_FILES = ("notebooks/*.ipynb", "scenarios/**/*", "runs/sample-*/*", "labels/sample/**/*")
 _IGNORE = "/data/\n/reports/\n/runs/\n/labels/\n__pycache__/\n.ipynb_checkpoints/\n"
 
+_NEVER_COMMITTED = [
+    *("/data/masking.key", "/data/coach/"),
+    *(f"/{folder}/**/*.lock" for folder in ("data", "labels", "reports", "runs")),
+    ".rows.index",
+]
+# Two people only ever append to these, so a merge keeps the lines of both.
+_MERGED_BY_LINE = [
+    f"{pattern}.jsonl merge=union"
+    for pattern in ("/labels/**/*", "/runs/*/judgings", "/runs/*/panels", "/runs/*/rubric")
+]
+
 
 def create_workspace(root: Path) -> None:
     for name in ("scenarios", "runs", "labels", "notebooks", "reports"):
         (root / name).mkdir(parents=True, exist_ok=True)
     _copy(SHIPPED, root, _SHIPPED_FILES)
-    if not (root / ".gitignore").exists():
-        (root / ".gitignore").write_text(_IGNORE)
+    _prepare_for_git(root)
 
 
 def create_suite(root: Path, name: str) -> Path:
@@ -32,7 +42,22 @@ def create_suite(root: Path, name: str) -> Path:
     if folder.exists() and any(folder.iterdir()):
         raise TideError(f"{folder} already exists; pick another name")
     _copy(STARTER, folder, ("**/*",))
+    _prepare_for_git(root)
     return folder
+
+
+def _prepare_for_git(root: Path) -> None:
+    """Files that the user already has gain only the lines that keep secrets out and merges clean."""
+    ignore = root / ".gitignore"
+    _add_lines(ignore, _NEVER_COMMITTED if ignore.exists() else _IGNORE.split() + _NEVER_COMMITTED)
+    _add_lines(root / ".gitattributes", _MERGED_BY_LINE)
+
+
+def _add_lines(path: Path, lines: list[str]) -> None:
+    old = path.read_bytes() if path.exists() else b""
+    if new := [line for line in lines if line.encode() not in old.splitlines()]:
+        with path.open("ab") as file:
+            file.write("\n".join([*([""] if old and not old.endswith(b"\n") else []), *new, ""]).encode())
 
 
 def own_files(folder: Path, patterns: tuple[str, ...] = ("**/*",)) -> Iterator[tuple[Path, Path]]:

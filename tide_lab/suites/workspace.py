@@ -1,15 +1,17 @@
 """A workspace: any folder with scenarios/, runs/, labels/, notebooks/ and reports/."""
 
 import os
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
-from tide_lab.errors import TideError, suggest
+from tide_lab.errors import TideError, TideWarning, suggest
 from tide_lab.records import files
 from tide_lab.records.label import LabelStore
-from tide_lab.records.run_folder import RunFolder
+from tide_lab.records.run_folder import RUN_NAME, RunFolder
 from tide_lab.records.verdict import VerdictStore
 from tide_lab.suites.suite import Suite
 
@@ -46,7 +48,12 @@ class Workspace:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{path}.lock"):
                 if not path.is_file():
-                    files.replace(path, os.urandom(32).hex())
+                    with files.replacing(path) as partial:
+                        partial.touch(mode=0o600)
+                        partial.write_text(os.urandom(32).hex())
+        elif path.stat().st_mode & 0o077:
+            with suppress(OSError):  # someone else's key, or a read-only disk
+                path.chmod(0o600)
         return path.read_bytes()
 
     def suite_names(self) -> list[str]:
@@ -60,7 +67,13 @@ class Workspace:
         return Suite(self.root / "scenarios" / name)
 
     def run_names(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob("runs/[!.]*/run.json"))
+        names = sorted(path.parent.name for path in self.root.glob("runs/[!.]*/run.json"))
+        if stray := [name for name in names if not RUN_NAME.fullmatch(name)]:
+            cure = "a run's folder is named with letters, digits, dots and dashes"
+            warnings.warn(
+                f"left out of runs/: {', '.join(map(repr, stray))}; {cure}", TideWarning, stacklevel=1
+            )
+        return [name for name in names if name not in stray]
 
     def run_folder(self, name: str) -> RunFolder:
         return RunFolder(self.root / "runs", name)

@@ -96,6 +96,7 @@ def _import(
     removed = [id for id in before if id not in merge.rows]
     touched = [merge.accounts[name] for name in merge.touched]
     if touched or removed:
+        path.touch(mode=0o600)
         ledger = Ledger(path)
         try:
             ledger.add([*touched, *changed, *new_terms], remove=removed)
