@@ -1,6 +1,10 @@
-"""A run's failures, each with what was said of it and the type that it is filed under."""
+"""The failures of a run, defined once for every page and widget.
 
-from collections.abc import Iterable, Sequence
+A failure is a trace that one grader scores short of full marks. Each repeat counts, even where two are the same.
+It has one type or none, so the counts of the types and of the untyped add up to the run's failures.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,15 +13,17 @@ from tide_lab.failures import similarity
 from tide_lab.failures.labels import taxonomy_of
 from tide_lab.failures.taxonomy import NEW, By, Filing, Taxonomy, TaxonomyStore
 from tide_lab.judging.graders import Grade, Grader, grader_of
-from tide_lab.labelling.labels import standards
+from tide_lab.labelling.labels import finished_sample, standards
 from tide_lab.records.label import OVERALL, Standard
 from tide_lab.records.rows import Row
 from tide_lab.records.run import Run
+from tide_lab.records.run_folder import Key
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FILED, NO_NOTE = "filed", "no note"
+UNTYPED = "No type yet"  # what a chart or a list calls the failures that have no type
 _COLUMNS = "run scenario repeat type status layer fix proof watcher note filed_by label question hash"
 
 
@@ -36,6 +42,13 @@ class Failure:
         return Filing(type=key, by=by, notes=self.notes)
 
 
+@dataclass(frozen=True)
+class RunFailures:
+    failures: list[Failure]
+    graded: int  # traces that have a score
+    label_only: list[Failure]  # a label fails these and the grader does not, so they are not counted
+
+
 def shared_taxonomy(runs: Sequence[Run]) -> TaxonomyStore:
     if not runs:
         raise TideError("no run was named; give one, or several such as monday,tuesday")
@@ -47,36 +60,51 @@ def shared_taxonomy(runs: Sequence[Run]) -> TaxonomyStore:
     return taxonomy_of(runs[0])
 
 
-def reader_of(runs: Sequence[Run], grader: str | None) -> list[Grader]:
-    """Each run's own grader or, where that has graded nothing in any of them, the labels."""
-    own = [grader_of(run, grader) for run in runs]
-    if grader or any(one.fingerprint for one in own):
+def graders_for(runs: Sequence[Run], name: str | None) -> list[Grader]:
+    """Whose failures are counted: the grader that is named, or else each run's own.
+
+    Labels take its place where it has graded nothing, or where it is only the code checks and a random sample
+    of every run is fully labelled.
+    """
+    own = [grader_of(run, name) for run in runs]
+    if name or any(one.fingerprint and one.name != "checks" for one in own):
         return own
     labelled = runs[0].workspace.labels.standard()
-    if any(row.hash in labelled for run in runs for row in run.rows.values()):
-        return [grader_of(run, "labels") for run in runs]
-    return own
+    if any(one.fingerprint for one in own):
+        by_labels = all(
+            finished_sample(run, {key for key, row in run.rows.items() if row.hash in labelled})
+            for run in runs
+        )
+    else:
+        by_labels = any(row.hash in labelled for run in runs for row in run.rows.values())
+    return [grader_of(run, "labels") for run in runs] if by_labels else own
 
 
-def failures_of(run: Run, grader: Grader, *, or_labelled: bool = False) -> tuple[list[Failure], int]:
-    """The traces that fall short, and how many were graded. `or_labelled` adds those that a label fails."""
-    return failures_among(run, ((row, grader.grade(row)) for row in run.rows.values()), or_labelled)
-
-
-def failures_among(
-    run: Run, grades: Iterable[tuple[Row, Grade]], or_labelled: bool = False
-) -> tuple[list[Failure], int]:
-    said, found, graded = standards(run.workspace.labels), [], 0
-    for row, grade in grades:
-        labels = said.get(row.hash, {})
+def failures_of(run: Run, grades: Mapping[Key, Grade]) -> RunFailures:
+    said, rows = standards(run.workspace.labels), run.rows
+    failures: list[Failure] = []
+    label_only: list[Failure] = []
+    for key, grade in grades.items():
+        labels = said.get(rows[key].hash, {})
         label = labels.get(OVERALL)
         short = grade.score is not None and grade.score.high < 1
         failed = label is not None and label.passed is False
-        graded += grade.score is not None
-        if short or (failed and or_labelled):
+        if short or failed:
             notes = [label.note if label and failed else "", grade.note if short else ""]
-            found.append(Failure(run, row, list(dict.fromkeys(filter(None, map(str.strip, notes)))), labels))
-    return found, graded
+            failure = Failure(
+                run, rows[key], list(dict.fromkeys(filter(None, map(str.strip, notes)))), labels
+            )
+            (failures if short else label_only).append(failure)
+    return RunFailures(failures, sum(grade.score is not None for grade in grades.values()), label_only)
+
+
+def with_guesses_by_run(taxonomy: Taxonomy, rounds: Iterable[Sequence[Failure]]) -> Taxonomy:
+    """Guesses for each run apart, so that a failure's type does not depend on which other runs a page shows."""
+    found = taxonomy.copy()
+    for failures in reversed(list(rounds)):
+        filed = with_guesses(taxonomy, failures).filed
+        found.filed |= {x.row.hash: filed[x.row.hash] for x in failures if x.row.hash in filed}
+    return found
 
 
 def with_guesses(taxonomy: Taxonomy, failures: Iterable[Failure]) -> Taxonomy:

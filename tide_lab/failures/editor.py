@@ -5,7 +5,13 @@ from contextlib import contextmanager
 
 from tide_lab.errors import TideError
 from tide_lab.failures import edits, proposing
-from tide_lab.failures.collecting import Failure, failures_of, reader_of, shared_taxonomy, with_guesses
+from tide_lab.failures.collecting import (
+    Failure,
+    failures_of,
+    graders_for,
+    shared_taxonomy,
+    with_guesses_by_run,
+)
 from tide_lab.failures.taxonomy import By, Taxonomy
 from tide_lab.labelling.queue import masking_rules
 from tide_lab.masking.masker import mask_text
@@ -14,12 +20,17 @@ from tide_lab.records.run import Run
 
 
 class TaxonomyEditor:
-    """Holds each distinct trace that the grader or a label fails. `shown` adds matches by wording to the taxonomy."""
+    """Holds the runs' failures, and after them the traces that only a label fails, which can be filed too.
+
+    `shown` is the taxonomy with the matches by wording added.
+    """
 
     def __init__(self, runs: Sequence[Run], grader: str | None, who: str, by: By = "person") -> None:
         self.runs, self.store, self.who, self.by = list(runs), shared_taxonomy(runs), who, by
-        self.graders = {run.name: own for run, own in zip(runs, reader_of(runs, grader), strict=True)}
+        self.graders = {run.name: own for run, own in zip(runs, graders_for(runs, grader), strict=True)}
         self.failures: list[Failure] = []
+        self.label_only: list[Failure] = []
+        self._rounds: list[list[Failure]] = []
         self._stamps: tuple[object, object] = (None, None)
         self._undo: list[tuple[str, Taxonomy, Taxonomy]] = []
         self.refresh()
@@ -28,15 +39,16 @@ class TaxonomyEditor:
         """Takes in labels given meanwhile, another kernel's changes, and edits to the file."""
         stamps = self.runs[0].workspace.labels.stamp(), self.store.stamp()
         if stamps[0] != self._stamps[0]:
-            found = (failures_of(run, self.graders[run.name], or_labelled=True)[0] for run in self.runs)
-            once: dict[str, Failure] = {}
-            self.failures = [x for own in found for x in own if once.setdefault(x.row.hash, x) is x]
+            found = [failures_of(run, run.grades(self.graders[run.name])) for run in self.runs]
+            self.failures = [one for own in found for one in own.failures]
+            self.label_only = [one for own in found for one in own.label_only]
+            self._rounds = [*(own.failures for own in found), self.label_only]
         if stamps != self._stamps:
-            self.shown = with_guesses(self.store.read(), self.failures)
+            self.shown = with_guesses_by_run(self.store.read(), self._rounds)
         self._stamps = stamps
 
     def members(self, key: str | None) -> list[Failure]:
-        return edits.members(self.shown, self.failures, key)
+        return edits.members(self.shown, [*self.failures, *self.label_only], key)
 
     def masked(self, text: str) -> str:
         return mask_text(text.strip(), masking_rules(self.runs[0]))
@@ -86,16 +98,20 @@ class TaxonomyEditor:
                 "there are no failure types yet; propose some with `tide-lab failures propose RUN`"
             )
         filed = self.shown.filed
-        unread = [one for one in self.failures if one.row.hash in filed and filed[one.row.hash].by == "text"]
+        unread = [
+            x
+            for x in (*self.failures, *self.label_only)
+            if x.row.hash in filed and filed[x.row.hash].by == "text"
+        ]
         if model:
             self._ask(model, unread, propose=False)
         else:
             with self.changing("Filed failures by wording") as taxonomy:
-                taxonomy.filed |= with_guesses(taxonomy, unread).filed
+                taxonomy.filed |= with_guesses_by_run(taxonomy, self._rounds).filed
 
     def _ask(self, model: Model, failures: list[Failure], propose: bool) -> None:
         suite = self.runs[0].suite
-        for batch in proposing.batches(failures):
+        for batch in proposing.batches(list({one.row.hash: one for one in failures}.values())):
             sorting = proposing.ask(
                 model, suite.config.description if suite else "", self.shown, batch, propose
             )

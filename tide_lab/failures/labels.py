@@ -11,31 +11,11 @@ def taxonomy_of(run: Run) -> TaxonomyStore:
     return TaxonomyStore(run.workspace.labels.folder, run.info.suite or "no-suite", read_text, read_toml)
 
 
-def type_standards(run: Run) -> dict[tuple[str, str], Standard]:
-    """The labels by content hash and question, under today's names of the types.
-
-    To file a failure under a type is to say yes to that type's question, until someone is asked it outright.
-    """
+def other_questions(run: Run) -> dict[tuple[str, str], Standard]:
+    """The labels on yes-or-no questions that name no type of the taxonomy, by content hash and question."""
     taxonomy = taxonomy_of(run).read()
-    found = {
-        (content, taxonomy.types[own.type].name): Standard(
-            False, "person" if own.by == "person" else "model", []
-        )
-        for content, own in taxonomy.filed.items()
-        if own.type
+    return {
+        (content, question): said
+        for (content, question), said in run.workspace.labels.standards().items()
+        if question != OVERALL and not taxonomy.find(question)
     }
-    for (content, question), said in run.workspace.labels.standards().items():
-        key = taxonomy.find(question)
-        place = content, taxonomy.types[key].name if key else question
-        if said.by == "person" or place not in found or found[place].by != "person":
-            found[place] = said
-    return found
-
-
-def failure_types(run: Run) -> dict[str, list[str]]:
-    """By content hash: the type that it is filed under, and any other to whose question the labels say yes."""
-    found: dict[str, list[str]] = {}
-    for (content, name), said in sorted(type_standards(run).items()):
-        if name != OVERALL and said.passed is False:
-            found.setdefault(content, []).append(name)
-    return found

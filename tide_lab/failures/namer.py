@@ -30,24 +30,24 @@ class Namer(Widget):
     _place: int
     _marked: set[str]
 
-    def __init__(self, coding: TaxonomyEditor) -> None:
+    def __init__(self, editor: TaxonomyEditor) -> None:
         super().__init__()
-        self._coding, self._last = coding, ""
-        suite = coding.runs[0].suite
+        self._editor, self._last = editor, ""
+        suite = editor.runs[0].suite
         judges, checks = suite.config.judges if suite else (), Checker(suite).names
         self._watchers = [NOTHING, *(f"judge:{n}" for n in judges), *(f"check:{n}" for n in checks)]
         # None holds what fits no type. The order is set once, so that nothing moves about.
         self._order: list[str | None] = [
             None,
-            *sorted(coding.shown.types, key=lambda k: -len(coding.members(k))),
+            *sorted(editor.shown.types, key=lambda k: -len(editor.members(k))),
         ]
-        self._turn_to(next((key for key in self._order if coding.members(key)), None))
+        self._turn_to(next((key for key in self._order if editor.members(key)), None))
         self._show()
 
     @property
     def types(self) -> list[FailureType]:
-        self._coding.refresh()
-        return list(self._coding.shown.types.values())
+        self._editor.refresh()
+        return list(self._editor.shown.types.values())
 
     def _do_type(self, key: str | None = None, by: int = 0) -> None:
         keys = self._keys
@@ -61,19 +61,19 @@ class Namer(Widget):
         self._place += 1
 
     def _do_propose(self) -> None:
-        made = self._coding.propose()
+        made = self._editor.propose()
         self._last = f"Proposed {counted(made, 'type')}" if made else "No two of the new failures read alike"
         if made:
-            self._turn_to(list(self._coding.shown.types)[-made])
+            self._turn_to(list(self._editor.shown.types)[-made])
 
     def _do_accept(self) -> None:
-        key, coding = self._chosen("accept"), self._coding
+        key, editor = self._chosen("accept"), self._editor
         with self._changing(f"Accepted “{self._name(key)}”", key) as taxonomy:
-            edits.accept(taxonomy, key, self._own, coding.by)
-        place, shown = self._keys.index(key), coding.shown
+            edits.accept(taxonomy, key, self._own, editor.by)
+        place, shown = self._keys.index(key), editor.shown
         unread = {
             shown.filed[x.row.hash].type
-            for x in coding.failures
+            for x in editor.failures
             if x.note and shown.filed[x.row.hash].by == "text"
         }
         waiting = [
@@ -84,7 +84,7 @@ class Namer(Widget):
         self._turn_to(next(iter(waiting), key))
 
     def _do_describe(self, key: str, field: str, value: Any) -> None:
-        value = self._coding.masked(value) if field == "definition" else value
+        value = self._editor.masked(value) if field == "definition" else value
         what = (
             f"Renamed “{self._name(key)}”" if field == "name" else f"Set the {field} of “{self._name(key)}”"
         )
@@ -103,7 +103,7 @@ class Namer(Widget):
             if own:
                 name = similarity.title([one.note for one in own], [one.note for one in self._own])
                 layer = taxonomy.types[key].layer
-                made = edits.add(taxonomy, edits.free_name(taxonomy, name), own, self._coding.by, layer=layer)
+                made = edits.add(taxonomy, edits.free_name(taxonomy, name), own, self._editor.by, layer=layer)
             else:
                 made = edits.split(taxonomy, key, self._own)
         self._order = [k for k in self._order if k != made]
@@ -118,9 +118,9 @@ class Namer(Widget):
         where = f"under “{name.strip() or self._name(key)}”" if key or name else "as new"
         with self._changing(f"Filed {counted(len(own), 'failure')} {where}", key) as taxonomy:
             if name:
-                edits.add(taxonomy, name, own, self._coding.by)
+                edits.add(taxonomy, name, own, self._editor.by)
             else:
-                edits.file(taxonomy, own, key, self._coding.by)
+                edits.file(taxonomy, own, key, self._editor.by)
         self._marked = set()
 
     def _do_drop(self) -> None:
@@ -129,12 +129,12 @@ class Namer(Widget):
             edits.drop(taxonomy, key)
 
     def _do_undo(self) -> None:
-        what = self._coding.undo()
+        what = self._editor.undo()
         self._last = f"Undid: {what}" if what else "Nothing to undo"
 
     @contextmanager
     def _changing(self, what: str, *keys: str | None) -> Iterator[Taxonomy]:
-        with self._coding.changing(what, *keys) as taxonomy:
+        with self._editor.changing(what, *keys) as taxonomy:
             yield taxonomy
         self._last = what
 
@@ -146,7 +146,7 @@ class Namer(Widget):
         return self._key
 
     def _name(self, key: str | None) -> str:
-        return own.name if (own := self._coding.shown.types.get(key or "")) else ""
+        return own.name if (own := self._editor.shown.types.get(key or "")) else ""
 
     def _turn_to(self, key: str | None) -> None:
         self._key, self._place = key, 0
@@ -154,34 +154,37 @@ class Namer(Widget):
 
     @property
     def _keys(self) -> list[str | None]:
-        types = self._coding.shown.types
+        types = self._editor.shown.types
         self._order += [key for key in types if key not in self._order]
         return [key for key in self._order if key is None or key in types]
 
     @property
     def _own(self) -> list[Failure]:
-        return self._coding.members(self._key)
+        return self._editor.members(self._key)
 
     def _show(self) -> None:
-        coding, parts = self._coding, macros("failures/namer.html")
-        coding.refresh()
+        editor, parts = self._editor, macros("failures/namer.html")
+        editor.refresh()
         if self._key not in self._keys:
             self._turn_to(None)
-        shown, own = coding.shown, self._own
+        shown, own = editor.shown, self._own
         self._place = max(min(self._place, len(own) - 1), 0)
-        sizes = {key: len(coding.members(key)) for key in self._keys}
-        path = coding.store.path.relative_to(coding.runs[0].workspace.root).as_posix()
-        self.head = parts.head(coding, sizes, path)
-        self.kinds = parts.kinds(shown.types, sizes, self._key)
-        self.rows = parts.rows(own, shown.filed, self._place, _PAGE, self._marked, len(coding.runs) > 1)
+        sizes = {key: len(edits.members(shown, editor.failures, key)) for key in self._keys}
+        uncounted = {key: len(edits.members(shown, editor.label_only, key)) for key in self._keys}
+        path = editor.store.path.relative_to(editor.runs[0].workspace.root).as_posix()
+        self.head = parts.head(editor, sizes, path)
+        self.kinds = parts.kinds(shown.types, sizes, uncounted, self._key)
+        self.rows = parts.rows(
+            own, sizes[self._key], shown.filed, self._place, _PAGE, self._marked, len(editor.runs) > 1
+        )
         self.last = parts.last(self._last)
         for failure in own[self._place :][:1]:
             key = failure.row.scenario, failure.row.repeat
             self.reading = (
-                Side.of(failure.run, key, coding.graders[failure.run.name]).view(labels=failure.labels).body
+                Side.of(failure.run, key, editor.graders[failure.run.name]).view(labels=failure.labels).body
             )
         if not own:
-            self.reading = parts.nothing(bool(coding.failures), self._key)
+            self.reading = parts.nothing(bool(editor.failures), self._key)
         kind = shown.types.get(self._key or "")
         self.state = {
             "key": self._key,
@@ -195,4 +198,4 @@ class Namer(Widget):
         }
 
     def __repr__(self) -> str:
-        return f"<a namer: {counted(len(self._coding.failures), 'failure')} in {counted(len(self.types), 'type')}>"
+        return f"<a namer: {counted(len(self._editor.failures), 'failure')} in {counted(len(self.types), 'type')}>"

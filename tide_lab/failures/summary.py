@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,15 +11,19 @@ from tide_lab.failures import edits, similarity
 from tide_lab.failures.collecting import (
     FILED,
     NO_NOTE,
+    UNTYPED,
     failure_table,
     failures_of,
-    reader_of,
+    graders_for,
     shared_taxonomy,
-    with_guesses,
+    with_guesses_by_run,
 )
 from tide_lab.failures.taxonomy import NEW
+from tide_lab.judging.graders import Grade
+from tide_lab.records.label import OVERALL
 from tide_lab.records.layers import LAYERS
 from tide_lab.records.run import Run
+from tide_lab.records.run_folder import Key
 from tide_lab.stats.rates import Rate
 from tide_lab.stats.saturation import chance_of_new, rarefaction
 from tide_lab.suites.workspace import NO_CONTENT
@@ -35,19 +39,28 @@ _FEWEST_TO_EXTRAPOLATE = 5
 class FailureStudy:
     """The runs are rounds, oldest first. With no taxonomy yet, failures are grouped by their wording."""
 
-    def __init__(self, runs: Sequence[Run], grader: str | None = None) -> None:
+    def __init__(
+        self, runs: Sequence[Run], grader: str | None = None, grades: Mapping[Key, Grade] | None = None
+    ) -> None:
+        """`grades` are the last run's, where the caller has them already."""
         self.runs, self.store = list(runs), shared_taxonomy(runs)
         self.names = [run.name for run in runs]
         if len(set(self.names)) < len(runs):
             raise TideError("a run is named twice; name each round once, oldest first")
-        self.graders = reader_of(runs, grader)
+        self.graders = graders_for(runs, grader)
         self.grader = next((one for one in reversed(self.graders) if one.fingerprint), self.graders[-1])
-        found = [failures_of(*pair) for pair in zip(runs, self.graders, strict=True)]
-        self.graded = {name: graded for name, (_, graded) in zip(self.names, found, strict=True)}
-        failures = [one for own, _ in found for one in own]
-        self.taxonomy = with_guesses(self.store.read(), failures)
-        if not self.taxonomy.types:
-            edits.group(self.taxonomy, failures)
+        found = [
+            failures_of(run, grades if grades and run is runs[-1] else run.grades(own))
+            for run, own in zip(runs, self.graders, strict=True)
+        ]
+        self.graded = {name: own.graded for name, own in zip(self.names, found, strict=True)}
+        self._label_only = sum(x.labels[OVERALL].by == "person" for own in found for x in own.label_only)
+        failures = [one for own in found for one in own.failures]
+        self.taxonomy = with_guesses_by_run(self.store.read(), [own.failures for own in found])
+        if not self.taxonomy.types:  # round by round, so that a later round does not regroup an earlier one
+            for own in found:
+                self.taxonomy = with_guesses_by_run(self.taxonomy, [own.failures])
+                edits.group(self.taxonomy, edits.members(self.taxonomy, own.failures, None))
         if os.environ.get(NO_CONTENT):  # a name that nobody has accepted is made of the notes' own words
             proposed = [(key, kind) for key, kind in self.taxonomy.types.items() if not kind.accepted]
             for number, (key, kind) in enumerate(proposed, 1):
@@ -59,6 +72,25 @@ class FailureStudy:
     def of(self, run: str | None = None) -> "pd.DataFrame":
         """One run's rows of `table`; by default, the last run's."""
         return self.table[self.table.run == (run or self.names[-1])]
+
+    def counts(self, run: str | None = None, most: int | None = None) -> "pd.DataFrame":
+        """One run's failures by type, commonest first: `label`, `count`, `layer`, `is_type`. They add up to all.
+
+        Args:
+            run: The run. By default, the last.
+            most: How many types to name. The rarer ones share a row, and so do the failures with no type.
+        """
+        import pandas as pd
+
+        own, layers = self.of(run), {kind.name: kind.layer for kind in self.types}
+        sizes = sorted(Counter(own.type.dropna()).items(), key=lambda pair: (-pair[1], pair[0]))
+        named = sizes if most is None or len(sizes) <= most + 1 else sizes[:most]
+        rows = [(name, size, layers[name], True) for name, size in named]
+        if rarer := sizes[len(named) :]:
+            rows.append((f"{len(rarer)} rarer types", sum(size for _, size in rarer), None, False))
+        if untyped := int(own.type.isna().sum()):
+            rows.append((UNTYPED, untyped, None, False))
+        return pd.DataFrame(rows, columns=["label", "count", "layer", "is_type"])
 
     @cached_property
     def ranking(self) -> "pd.DataFrame":
@@ -181,6 +213,8 @@ class FailureStudy:
             < len(table),
             f"People's labels pass {(n := sum(table.label == 'pass')):,} of the {total}; "
             "to count by their labels, set the grader to labels.": n,
+            f"People's labels fail {counted(self._label_only, 'more trace')}, which the grader does not; "
+            "they are not counted here.": self._label_only,
             f"Only some traces are graded, and these counts are of those: {', '.join(unmet)}.": unmet,
             "The runs have different graders, so their counts cannot be compared.": (
                 len({one.fingerprint for one in self.graders} - {None}) > 1

@@ -41,10 +41,11 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
             grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
                 run's own grader.
         """
+        from tide_lab.failures.collecting import graders_for
         from tide_lab.failures.explorer.widget import Explorer
 
         opened = self._open(run)
-        return Explorer(opened, opened.grader(grader), where or {}, search)
+        return Explorer(opened, graders_for([opened], grader)[0], where or {}, search)
 
     def failures(self, runs: Rounds, *, grader: str | None = None) -> "pd.DataFrame":
         """A row for each failed trace, with its note, its type, and that type's layer, fix, proof and

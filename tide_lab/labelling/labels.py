@@ -1,9 +1,11 @@
 """Summaries of the stored labels: by trace, by set, and as tables."""
 
+from collections.abc import Set
 from typing import TYPE_CHECKING, Any
 
-from tide_lab.records.label import Label, LabelSet, LabelStore, Standard
+from tide_lab.records.label import OVERALL, Label, LabelSet, LabelStore, Standard
 from tide_lab.records.run import Run
+from tide_lab.records.run_folder import Key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +28,17 @@ def disputed(store: LabelStore, question: str) -> dict[str, list[Label]]:
         if label.by == "person" and label.verdict != "defer" and not label.ruling:
             given.setdefault(label.hash, []).append(label)
     return {content: own for content, own in given.items() if len({label.verdict for label in own}) > 1}
+
+
+def finished_sample(run: Run, labelled: Set[Key]) -> list[Key]:
+    """The run's largest random sample whose traces are all `labelled`: the whole run, a drawn set, or none."""
+    samples = [
+        [(item.scenario, item.repeat) for item in drawn.items]
+        for drawn in run.workspace.labels.sets().values()
+        if (drawn.run, drawn.method, drawn.question) == (run.name, "random", OVERALL)
+        and drawn.frame == len(run.rows)
+    ]
+    return max((keys for keys in (list(run.rows), *samples) if set(keys) <= labelled), key=len, default=[])
 
 
 def labels_of(store: LabelStore, run: Run | None) -> list[Label]:

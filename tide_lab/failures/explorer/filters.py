@@ -8,8 +8,9 @@ from functools import lru_cache
 
 from tide_lab.checking.checker import Checker
 from tide_lab.exchange.transcript import transcript
-from tide_lab.failures.collecting import failures_among, with_guesses
-from tide_lab.failures.labels import failure_types, taxonomy_of
+from tide_lab.failures.collecting import UNTYPED
+from tide_lab.failures.labels import other_questions, taxonomy_of
+from tide_lab.failures.summary import FailureStudy
 from tide_lab.judging.graders import Grade, Grader
 from tide_lab.labelling.labels import standards
 from tide_lab.records import files
@@ -50,29 +51,38 @@ class Finder:
             return False
         self._stamp = stamp
         self.labels: dict[str, dict[str, Standard]] = standards(store)
-        self.types = failure_types(self.run)
-        self.guessed = self._guesses()
-        self.types |= {content: [name] for content, name in self.guessed.items()}
         self.facets |= {LABEL: defaultdict(set), TYPE: defaultdict(set)}
-        for place, row in enumerate(self.rows):
+        self._read_types()
+        for place in range(len(self.rows)):
             if label := self.label(place):
                 self.facets[LABEL][label].add(place)
-            for name in self.types.get(row.hash, []):
-                self.facets[TYPE][name].add(place)
         self.search.cache_clear()
         return True
 
-    def _guesses(self) -> dict[str, str]:
-        """The types that error analysis gives, by their wording, to failures that nobody has filed."""
-        taxonomy = taxonomy_of(self.run).read()
-        if not taxonomy.types:
-            return {}
-        failures = failures_among(self.run, zip(self.rows, self.grades, strict=True))[0]
-        return {
-            content: taxonomy.types[own.type].name
-            for content, own in with_guesses(taxonomy, failures).filed.items()
-            if own.type and content not in self.types
-        }
+    def _read_types(self) -> None:
+        """Each failure's type, and then any question outside the taxonomy to which a label says yes."""
+        places = {(row.scenario, row.repeat): place for place, row in enumerate(self.rows)}
+        grades = dict(zip(places, self.grades, strict=True))
+        self.types: dict[int, list[str]] = {}
+        self.guessed: set[int] = set()
+        failures = FailureStudy([self.run], self.grader.name, grades).table
+        any_typed = failures.type.notna().any()
+        for failure in failures.to_dict("records"):
+            place = places[failure["scenario"], failure["repeat"]]
+            if failure["type"]:
+                self.types[place] = [failure["type"]]
+                self.guessed |= {place} if failure["filed_by"] == "text" else set()
+            elif any_typed:
+                self.facets[TYPE][UNTYPED].add(place)
+        yes = defaultdict(list)
+        for (content, question), said in sorted(other_questions(self.run).items()):
+            if said.passed is False:
+                yes[content].append(question)
+        for place, row in enumerate(self.rows):
+            if names := [*self.types.get(place, []), *yes.get(row.hash, [])]:
+                self.types[place] = names
+            for name in names:
+                self.facets[TYPE][name].add(place)
 
     @property
     def checks(self) -> list[str]:
@@ -123,5 +133,7 @@ class Finder:
 
 
 def _outcome(grade: Grade) -> str:
-    point = grade.score and grade.score.point
-    return "no score" if point is None else "pass" if point == 1 else "fail" if point == 0 else "partial"
+    """ "fail" and "partial" together are the run's failures."""
+    if grade.score is None or grade.score.low < grade.score.high == 1:
+        return "no score"
+    return "pass" if grade.score.high == 1 else "fail" if grade.score.high == 0 else "partial"

@@ -32,6 +32,7 @@ class Explorer(Widget):
         self, run: Run, grader: Grader, where: Mapping[str, str | Sequence[str]], search: str
     ) -> None:
         super().__init__()
+        self.grader = grader
         self._run, self._finder = run, Finder(run, grader)
         finder = self._finder
         finder.check_more(_AT_OPENING)
@@ -63,7 +64,7 @@ class Explorer(Widget):
         table = self._table.iloc[places].reset_index(drop=True)
         return table.assign(
             label=[finder.label(place) for place in places],
-            failure_types=[finder.types.get(finder.rows[place].hash, []) for place in places],
+            failure_types=[finder.types.get(place, []) for place in places],
         )
 
     @cached_property

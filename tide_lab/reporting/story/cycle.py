@@ -10,12 +10,12 @@ import tide_lab.reporting.story.words as words
 from tide_lab.display import page
 from tide_lab.display.markup import Html
 from tide_lab.failures.attribution.result import stored
-from tide_lab.failures.collecting import NO_NOTE
+from tide_lab.failures.collecting import NO_NOTE, graders_for
 from tide_lab.failures.summary import FailureStudy
 from tide_lab.records.run import Run
 from tide_lab.reporting.story.changes import changes, proofs
 from tide_lab.reporting.story.pieces import Step, listed, sentences, stacked
-from tide_lab.reporting.story.run import RunStory, grader_for
+from tide_lab.reporting.story.run import RunStory
 from tide_lab.studies.comparison import Comparison
 from tide_lab.wording import counted
 from tide_lab.wording import listed as names_in
@@ -41,7 +41,7 @@ class CycleStory:
         grader: str | None,
         fixes: str | Sequence[str] | None = None,
     ) -> None:
-        chosen = grader_for([before, after], grader)
+        chosen = graders_for([before, after], grader)[0].name
         self.comparison = Comparison(before, after, chosen)
         self.first, self.last = RunStory(before, chosen), RunStory(after, chosen)
         self.study = FailureStudy([before, after], chosen)

@@ -11,27 +11,18 @@ from tide_lab.checking.table import COLUMNS, check_rows
 from tide_lab.display import page
 from tide_lab.display.markup import Html, macros
 from tide_lab.display.trace_view import Side
+from tide_lab.failures.collecting import graders_for
 from tide_lab.failures.leads import leads
 from tide_lab.failures.summary import FailureStudy
-from tide_lab.judging.graders import Grader, grader_of
+from tide_lab.judging.graders import Grader
 from tide_lab.judging.summary import summarise
-from tide_lab.records.label import OVERALL
+from tide_lab.labelling.labels import finished_sample
 from tide_lab.records.run import STAND_IN, Run
 from tide_lab.records.run_folder import Key
 from tide_lab.reporting.story.pieces import Step, listed, sentences
 from tide_lab.stats import Rate, rate
 from tide_lab.studies.slices import MOST_VALUES
 from tide_lab.wording import counted
-
-
-def grader_for(runs: list[Run], name: str | None) -> str:
-    """The runs' own grader, unless that is only the checks or has graded nothing, and people have labelled."""
-    own = grader_of(runs[0], name)
-    if name or (own.fingerprint and own.name != "checks"):
-        return own.name
-    labelled = runs[0].workspace.labels.standard()
-    read = all(any(row.hash in labelled for row in run.rows.values()) for run in runs)
-    return "labels" if read else own.name
 
 
 class RunStory:
@@ -44,30 +35,20 @@ class RunStory:
 
     def __init__(self, run: Run, grader: str | None = None) -> None:
         self.run = run
-        self.grader: Grader = grader_of(run, grader_for([run], grader))
+        self.grader: Grader = graders_for([run], grader)[0]
         self.grades = run.grades(self.grader)
         self.summary = summarise(run, self.grader, self.grades)
         points = {key: grade.score.point for key, grade in self.grades.items() if grade.score}
         self.scores = {key: point for key, point in points.items() if point is not None}
         self.fractional = any(0 < score < 1 for score in self.scores.values())
         self.noun = words.noun_for(run)
-        self.counted = list(self.scores) if self.summary.pass_rate is not None else self._fair_sample()
+        self.counted = list(self.scores) if self.summary.pass_rate is not None else []
+        if not self.counted and self.grader.from_labels and not run.missing:
+            self.counted = finished_sample(run, self.scores.keys())
         self.rate = self._rate(self.counted) if self.counted else None
 
     def _rate(self, keys: list[Key]) -> Rate:
         return rate([self.scores[key] for key in keys], [name for name, _ in keys])
-
-    def _fair_sample(self) -> list[Key]:
-        """For a partly labelled run: its largest random sample that is fully labelled."""
-        if not self.grader.from_labels or self.run.missing:
-            return []
-        samples = [
-            [(item.scenario, item.repeat) for item in drawn.items]
-            for drawn in self.run.workspace.labels.sets().values()
-            if (drawn.run, drawn.method, drawn.question) == (self.run.name, "random", OVERALL)
-            and drawn.frame == len(self.run.rows)
-        ]
-        return max((keys for keys in samples if set(keys) <= set(self.scores)), key=len, default=[])
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -83,7 +64,7 @@ class RunStory:
     @cached_property
     def study(self) -> FailureStudy:
         """The run's failures and their types."""
-        return FailureStudy([self.run], self.grader.name)
+        return FailureStudy([self.run], self.grader.name, self.grades)
 
     @cached_property
     def checks(self) -> pd.DataFrame:
