@@ -21,7 +21,7 @@ SAYS = {
     "error_analysis": "60 failures",
     "explore_failures": "sample-round-1",
     "judge_agreement": "sample-round-1",
-    "label": "sample-round-1",
+    "label": "Label traces",
     "round_comparison": "sample-round-2",
     "run_report": "40 of 100",
     "run_variance": "sample-round-2",
@@ -64,7 +64,7 @@ def test_its_nightly_job(released):
     released.pin(released.run("coach", name="few", model="offline", only="job=standing"))
     with no_kernel():
         night, path = nightly(released, "coach")
-    assert night.verdict == "fine" and "coach" in text_of(path)
+    assert night.outcome == "fine" and "coach" in text_of(path)
 
 
 def test_its_household_and_the_board(released):
