@@ -27,7 +27,7 @@ def test_real_traces_go_from_import_to_a_verdict_of_noise(lab, cli, shared):
     assert len(personal) > 150 and re.findall(rf"\b(?:{'|'.join(map(re.escape, personal))})\b", stored) == []
 
     rows = cli("check", "tau", "--all", "--json").json
-    assert len(rows) == 200 * 12 and {row["status"] for row in rows} == {"pass", "fail", "skip"}
+    assert len(rows) == 200 * 13 and {row["status"] for row in rows} == {"pass", "fail", "skip"}
 
     result = cli("compare", "tau@0", "tau@1", "--json").json
     assert (result["before"], result["after"], result["p_value"]) == (0.42, 0.44, 1)

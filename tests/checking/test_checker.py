@@ -32,7 +32,7 @@ def last(checker, turn):
 
 def test_the_finance_checks_are_a_suites_choice(checker):
     everything = Checker(None, everything=True).names
-    assert len(everything) == 12
+    assert len(everything) == 13
     assert set(everything) - set(Checker(None).names) == {
         "currency_format",
         "account_number",
@@ -97,4 +97,4 @@ def test_real_traces_raise_no_false_alarms(shared, file, loops):
     results = [result for trace in read_traces(shared / "traces" / file) for result in checks.check(trace)]
     failed = Counter(result.check for result in results if result.status == "fail")
     assert failed["loop_sanity"] == loops  # the same refused booking, sent three or four times
-    assert failed.keys() <= {"figure_grounding", "currency_format", "loop_sanity"}
+    assert failed.keys() <= {"figure_grounding", "currency_format", "loop_sanity", "expected_calls"}

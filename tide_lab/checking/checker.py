@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from tide_lab.checking import completeness, tool_use, wording
+from tide_lab.checking import calls, completeness, tool_use, wording
 from tide_lab.checking.custom import Skipped, is_check
 from tide_lab.checking.money import arithmetic, tripwires
 from tide_lab.checking.money.grounding.figures import figure_grounding, find_figures
@@ -22,6 +22,7 @@ BUILT_IN: tuple[Check, ...] = (
     figure_grounding,
     arithmetic.arithmetic,
     tool_use.right_tool,
+    calls.expected_calls,
     tool_use.tool_exists,
     tool_use.valid_arguments,
     tool_use.loop_sanity,
@@ -71,6 +72,13 @@ class Checker:
     def figures(self, trace: Trace) -> list[Figure]:
         return find_figures(trace, **self._options.get("figure_grounding", {}))
 
+    def mismatches(self, trace: Trace) -> list[calls.Mismatch]:
+        """What `expected_calls` finds, one by one. Nothing where the suite has turned it off."""
+        options = self._options.get("expected_calls")
+        if options is None or (trace.fault and not trace.fault.is_agents):
+            return []
+        return calls.mismatches(trace, options.get("writes"))
+
     def _run(self, name: str, trace: Trace) -> Result:
         function = self._checks[name]
         try:
@@ -94,7 +102,8 @@ def _own_checks(suite: Suite) -> dict[str, Check]:
     found = {value.__name__: value for value in vars(suite.module("checks")).values() if is_check(value)}
     file = suite.folder / "checks.py"
     for name, function in found.items():
-        if any(name == built_in.__name__ for built_in in BUILT_IN):
+        # A suite may have had an `expected_calls` of its own before the built-in one existed.
+        if name != "expected_calls" and any(name == built_in.__name__ for built_in in BUILT_IN):
             raise TideError(f"{file}: '{name}' is the name of a built-in check; give yours another")
         if inspect.iscoroutinefunction(function) or not inspect.signature(function).parameters:
             raise TideError(f"{file}: write the check as a plain `def {name}(trace):`")

@@ -30,6 +30,8 @@ def read_options(function: Callable[..., Any], given: dict[str, Any], place: str
             raise TideError(f"{place}: '{key}' must be {wanted}")
         if "Sequence[float]" in str(hints.get(key)) and any(_kind(item) != "a number" for item in value):
             raise TideError(f"{place}: '{key}' must be a list of numbers")
+        if "Sequence[str]" in str(hints.get(key)) and _kind(value) != "a list":
+            raise TideError(f"{place}: '{key}' must be a list")
         if key == "patterns" and isinstance(value, list):
             _compile_all(value, place)
     for key, default in named.items():

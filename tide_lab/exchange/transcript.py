@@ -35,6 +35,8 @@ def _parts(trace: Trace, outputs: bool) -> Iterator[tuple[str, str | None]]:
     for name, text in trace.files.items():
         yield f"FILE {name}", text
     yield "NO ANSWER CAME", trace.fault.kind if trace.fault else None
+    for name, value in trace.reference.items():
+        yield f"REFERENCE, {name.replace('_', ' ').upper()}", _text(value)
 
 
 def _when(moment: datetime | None) -> str | None:

@@ -68,6 +68,16 @@ def as_id(value: Any) -> str:
     return "" if value is None else str(value).strip()
 
 
+def as_reference(value: Any) -> str | list[str] | None:
+    """An expected answer, or a list of facts. An object is kept as its JSON."""
+    given = parsed(value)
+    if isinstance(given, list) and all(isinstance(fact, str) for fact in given):
+        return [fact.strip() for fact in given if fact.strip()] or None
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return as_dimension(value) or None
+
+
 def number(value: Any) -> float | None:
     try:
         result = float(value)

@@ -167,6 +167,12 @@ def _visit(trace: Trace, visit: Visit) -> Trace:
         "settings": visit(trace.settings, "", "text"),
         "system": visit(trace.system, "", "text"),
         "tools": trace.tools and [_definition(tool, visit) for tool in trace.tools],
+        "calls": trace.calls and [over(call, "arguments", key=call.name) for call in trace.calls],
+        **{
+            field: visit(value, "", "text")
+            for field in ("goal", "expected", "persona", "data", "state")
+            if (value := getattr(trace, field))
+        },
     }
     return trace.model_copy(update=changes)
 

@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-FaultKind = Literal["exception", "refusal", "loop", "timeout", "outage", "cap", "setup", "interrupted"]
+FaultKind = Literal[
+    "exception", "refusal", "loop", "timeout", "outage", "cap", "setup", "interrupted", "simulator"
+]
 
 # The agent's own faults are failed answers. The rest say nothing about the agent, so they get no score.
 OUTCOME: dict[FaultKind, Literal["failed", "unscored"]] = {
@@ -16,6 +18,7 @@ OUTCOME: dict[FaultKind, Literal["failed", "unscored"]] = {
     "cap": "unscored",  # the next call might have passed the cost cap
     "setup": "unscored",  # a bad key or model name, an unknown price, the same crash on every scenario
     "interrupted": "unscored",  # the run was stopped while this trace was under way
+    "simulator": "unscored",  # the simulated user said nothing, leaked its goal or stopped early, twice
 }
 
 

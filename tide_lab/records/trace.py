@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from tide_lab.errors import TideError
 from tide_lab.records.base import Record, digest
+from tide_lab.records.expected import ExpectedCall, Simulation
 from tide_lab.records.faults import Fault
 
 if TYPE_CHECKING:
@@ -81,6 +82,7 @@ class ToolCall(Span):
     stubbed: bool = False  # the tool writes, and its stub answered
     match: Match | None = None  # in a replay
     recorded_arguments: Any = None  # in an approximate match: what the output was really for
+    match_note: str | None = None  # why a replayed call with the recorded arguments is not exact
     receiver: str | None = None  # for a method: its class, and a keyed digest of the instance's state
     shape: Any = None  # the Python types of the output or the error, where JSON does not keep them
     code: str | None = None  # a fingerprint of the tool's code
@@ -154,6 +156,16 @@ class Trace(Record):
     fault: Fault | None = None
     reward: Score | None = None  # the grade that an imported trace came with
     reported_cost_usd: float | None = None  # an imported total, where the calls carry none
+    expected: str | list[str] | None = None  # this and the next seven are the scenario's
+    calls: list[ExpectedCall] | None = None
+    ordered: bool = False
+    never: list[str] = []
+    data: dict[str, Any] = {}
+    goal: str = ""
+    persona: str = ""
+    max_turns: int | None = None
+    simulation: Simulation | None = None  # None: no user was simulated here
+    state: Any = None  # what the suite's `final_state` function returned
 
     @property
     def tool_calls(self) -> list[ToolCall]:
@@ -196,6 +208,23 @@ class Trace(Record):
         return next((match for match in worst_first if match in matches), None)
 
     @property
+    def reference(self) -> dict[str, Any]:
+        """What a judge or a labeller is told to expect, which the agent never saw. The keys explain themselves."""
+        facts = isinstance(self.expected, list)
+        calls = [
+            _filled(name=call.name, arguments=call.arguments, optional=call.optional or None)
+            for call in self.calls or []
+        ]
+        return _filled(
+            users_private_goal=self.goal or None,
+            reference_answer=None if facts else self.expected,
+            facts_the_answer_must_hold=self.expected if facts else None,
+            expected_tool_calls=calls or (None if self.calls is None else "none that changes anything"),
+            in_this_order=self.ordered or None,
+            tools_never_to_call=self.never,
+        )
+
+    @property
     def content(self) -> dict[str, Any]:
         """All that a grade may depend on, and all that a judge sees.
 
@@ -220,6 +249,7 @@ class Trace(Record):
             ],
             files=self.files,
             fault=self.fault and self.fault.kind,
+            reference=self.reference,
         )
 
     @property

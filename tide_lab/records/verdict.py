@@ -27,6 +27,9 @@ class Verdict(Record):
     asking: int = 0
     passed: bool
     critique: str
+    level: int | None = None  # on the judge's scale, if it has one
+    evidence: str = ""  # for `lab.ask`: a quotation that was found in the trace
+    cut: int = 0  # characters of the trace that the judge was not shown
     cost_usd: float | None = None
     at: datetime = Field(default_factory=utc_now)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from tide_lab.masking.seals import apply_seals
 from tide_lab.records.base import canonical
+from tide_lab.records.scenario import KEPT_BY_TRACE
 from tide_lab.records.trace import Match, ToolCall, Trace, Turn
 
 
@@ -53,6 +54,7 @@ class Recording:
             "owner",
             "moment",
             "history",
+            *KEPT_BY_TRACE,
         )
         return Trace(repeat=repeat, turns=turns, **{name: getattr(self.trace, name) for name in kept})
 

@@ -14,6 +14,7 @@ class ImportMap(Section):
     records: str | None = None  # the list of records, where the file is one object around it
     question: str | None = None
     answer: str | None = None
+    expected: str | None = None  # a reference answer, or a list of facts
     messages: str | None = None  # a message list, in place of a question and an answer
     system: str | None = None
     model: str | None = None

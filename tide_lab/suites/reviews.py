@@ -79,7 +79,7 @@ def _swapped(text: str, swaps: list[tuple[str, str]]) -> str:
 
 
 def wording_of(scenario: Scenario) -> str:
-    return digest(scenario.turns)
+    return digest(scenario.turns or scenario.goal)
 
 
 def read_questions(folder: Path, own: list[Scenario]) -> list[Question]:

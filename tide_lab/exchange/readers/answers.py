@@ -10,7 +10,7 @@ from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
 from tide_lab.exchange.tables.cells import CellError, StoredNumber, plain_name, quoted, read_flag
 from tide_lab.exchange.tables.dates import read_moments
 from tide_lab.exchange.tables.numbers import read_numbers
-from tide_lab.exchange.values import as_id, first, parsed, score, short_fields
+from tide_lab.exchange.values import as_id, as_reference, first, parsed, score, short_fields
 from tide_lab.records.base import with_zone
 from tide_lab.records.trace import ModelCall, Score, Trace, Turn
 
@@ -19,6 +19,8 @@ _NAMES = {
     "question": "question input prompt query user_input user_message instruction request questions inputs",
     "answer": "actual_output model_output model_answer prediction response completion reply output answer "
     "answers outputs",
+    "expected": "expected expected_answer expected_output expected_response reference reference_answer "
+    "reference_output reference_outputs ground_truth gold gold_answer golden_answer correct_answer ideal target",
     "score": "score reward passed pass correct is_correct grade verdict label success result scores",
     "id": "scenario id scenario_id question_id task_id case_id test_id trace_id",
     "repeat": "repeat trial epoch",
@@ -60,6 +62,9 @@ def _columns(keys: dict[str, None], is_ours: bool, source: Source) -> dict[str, 
     candidates = _candidates(keys)
     if is_ours:
         candidates |= {part: [part] for part in ("question", "answer", "score") if part in keys}
+    if "expected" not in candidates:  # beside the model's output, 'answer' is the right one
+        others = [key for key in candidates.get("answer", [])[1:] if plain_name(key) in ("answer", "answers")]
+        candidates |= {"expected": others} if others and not is_ours else {}
     source.scores |= keys
     if source.score:
         candidates["score"] = [next((key for key in keys if plain_name(key) == plain_name(source.score)), "")]
@@ -109,6 +114,7 @@ def _read(source: Source) -> Iterator[ParsedTrace]:
     columns = _columns(keys, is_ours, source)
     scores, times, costs, repeats = _typed_columns(source, columns)
     used = {*columns.values(), *(_DERIVED if is_ours else ())}
+    used -= {columns.get("expected")}  # a short one, such as a class, is also a dimension
     wrapped = plain_name(columns["answer"]) == "outputs"  # elsewhere, an object is the answer itself
     for index, row in enumerate(_rows(source)):
         if _is_summary_row(row, columns):
@@ -130,6 +136,7 @@ def _read(source: Source) -> Iterator[ParsedTrace]:
             scenario=as_id(cells.get("id")),
             repeat=max(int(repeats[index] or 0), 0),
             turns=[turn],
+            expected=as_reference(cells.get("expected")),
             reward=scores[index],
             moment=times[index] and with_zone(times[index]),
             reported_cost_usd=None if costs[index] is None else float(costs[index]),

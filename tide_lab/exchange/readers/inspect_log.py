@@ -11,7 +11,7 @@ from tide_lab.exchange.messages import stop_reason, tool_definitions
 from tide_lab.exchange.opening import DAMAGED, open_archive
 from tide_lab.exchange.scores import add_scores
 from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
-from tide_lab.exchange.values import as_id, at, first, moment, number, short_fields
+from tide_lab.exchange.values import as_id, as_reference, at, first, moment, number, short_fields
 from tide_lab.records.faults import Fault
 from tide_lab.records.trace import Trace, Usage
 
@@ -91,6 +91,7 @@ def _parse(sample: dict[str, Any], log: dict[str, Any], finished: bool, source: 
     trace.moment = moment(sample.get("started_at") or at(events, "0.timestamp") or at(log, "eval.created"))
     about = {"task": at(log, "eval.task"), "target": sample.get("target"), "limit": at(sample, "limit.type")}
     trace.dimensions = short_fields({**(sample.get("metadata") or {}), **about}, set())
+    trace.expected = as_reference(_resolved(_target(sample.get("target")), attached))
     if trace.turns:
         last, completion = trace.turns[-1], as_id(at(sample, "output.completion"))
         if last.steps and completion and not all(p in (last.answer or "") for p in completion.split("\n")):
@@ -105,6 +106,14 @@ def _parse(sample: dict[str, Any], log: dict[str, Any], finished: bool, source: 
     if not finished:
         trace.reward = None
     return ParsedTrace(trace, id_is_public=True, context=sample.get("metadata"), task=as_id(about["task"]))
+
+
+def _target(given: Any) -> Any:
+    """Several targets are alternatives, not facts that must all hold."""
+    if not isinstance(given, list):
+        return given
+    targets = [target for target in map(as_id, given) if target]
+    return f"Any one of: {' | '.join(targets)}" if len(targets) > 1 else "".join(targets)
 
 
 def _scores(sample: dict[str, Any]) -> dict[str, Any]:

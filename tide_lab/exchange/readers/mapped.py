@@ -13,6 +13,7 @@ from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
 from tide_lab.exchange.values import (
     as_dimension,
     as_id,
+    as_reference,
     at,
     first,
     moment,
@@ -27,7 +28,7 @@ from tide_lab.suites.exchange_config import ImportMap
 
 _PATHS = (
     *("question", "answer", "messages", "system", "model", "tool_calls"),
-    *("time", "id", "session", "account", "reward", "cost"),
+    *("time", "id", "session", "account", "reward", "cost", "expected"),
 )
 
 
@@ -88,6 +89,7 @@ def _parse(record: dict[str, Any], paths: ImportMap, source: Source) -> ParsedTr
     trace.moment = moment(at(record, paths.time), paths.time_format)
     trace.reward = score(at(record, paths.reward), paths.reward_range)
     trace.reported_cost_usd = number(at(record, paths.cost))
+    trace.expected = as_reference(at(record, paths.expected))
     trace.dimensions = _dimensions(record, paths)
     account = as_id(at(record, paths.account)) or None
     # Masking also learns from fields that are not kept. A record's id is no secret, unless it is a user's.
