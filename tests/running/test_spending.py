@@ -126,7 +126,7 @@ def test_a_bad_key_stops_at_once_and_leaves_the_name_free(lab, make_suite, serve
     ("text", "complaint"),
     [
         ("You have reached your specified API usage limits.", "at its limit"),
-        ("Unknown field.", "crashed the same way"),
+        ("Unknown field.", "rejected the request"),
     ],
 )
 def test_rejections_that_the_agent_apologises_for_are_no_score(lab, make_suite, server, text, complaint):

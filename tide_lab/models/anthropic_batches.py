@@ -1,17 +1,16 @@
 """The Message Batches API: many requests sent at once, answered within a day, at half the price."""
 
-import json
 import os
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tide_lab.models import prices
-from tide_lab.models.anthropic_provider import AnthropicProvider, as_failed_attempt, optional_fields
-from tide_lab.models.anthropic_wire import read_reply
+from tide_lab.models.anthropic_provider import AnthropicProvider, as_failed_attempt
 from tide_lab.models.failures import FailedAttempt, ModelError
 from tide_lab.models.interface import Reply, Request
 from tide_lab.models.meter import Meter
+from tide_lab.models.wire.anthropic_messages import read_reply, write_request
 
 T = TypeVar("T")
 DISCOUNT = 0.5
@@ -28,20 +27,14 @@ class Batches:
         self._api = AnthropicProvider(self._model, config, meter.retries.call_seconds).client.messages.batches
 
     def worst_cost(self, request: Request) -> float:
-        return DISCOUNT * (self._meter.cost(self._name, prices.worst_usage(vars(request))) or 0)
+        return DISCOUNT * (
+            self._meter.cost(self._name, prices.worst_usage(self._name, vars(request)), request.options) or 0
+        )
 
     def send(self, requests: dict[str, Request]) -> str:
         """Returns the batch's id. A try that may have arrived is not repeated: it could be billed twice."""
         body: Any = [
-            {
-                "custom_id": key,
-                "params": {
-                    "model": self._model,
-                    "messages": request.messages,
-                    "max_tokens": request.max_tokens,
-                }
-                | optional_fields(request),
-            }
+            {"custom_id": key, "params": write_request(request, self._model)}
             for key, request in requests.items()
         ]
         return self._with_retries(lambda: self._api.create(requests=body).id, repeatable=False)
@@ -58,8 +51,8 @@ class Batches:
         if result["type"] != "succeeded":
             detail = ((result.get("error") or {}).get("error") or {}).get("message")
             return f"the request came back as {result['type']}" + (f" ({detail})" if detail else "")
-        reply = read_reply(json.dumps(result["message"]).encode(), streamed=False)
-        reply.cost_usd = DISCOUNT * (self._meter.cost(self._name, reply.usage) or 0)
+        reply = read_reply(result["message"])
+        reply.cost_usd = DISCOUNT * (self._meter.cost(self._name, reply.usage, reply.billing) or 0)
         return reply
 
     def _with_retries(self, call: Callable[[], T], repeatable: bool = True) -> T:

@@ -1,17 +1,17 @@
 """`anthropic:MODEL`, through the official SDK."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import anthropic
 import httpx2
 
-from tide_lab.models.anthropic_wire import read_reply
+from tide_lab.models import wire
 from tide_lab.models.config import ModelConfig
+from tide_lab.models.endpoints import api_key
 from tide_lab.models.failures import FailedAttempt
 from tide_lab.models.interface import Reply, Request
+from tide_lab.models.wire import anthropic_messages
 
 
 @contextmanager
@@ -30,35 +30,23 @@ def as_failed_attempt() -> Iterator[None]:
         raise FailedAttempt("setup", "there is no key; set ANTHROPIC_API_KEY") from None
 
 
-def optional_fields(request: Request) -> dict[str, Any]:
-    extra: dict[str, Any] = dict(request.options)
-    if request.system:
-        extra["system"] = request.system
-    if request.tools:
-        extra["tools"] = request.tools
-    if request.cache:
-        extra.setdefault("cache_control", {"type": "ephemeral"})
-    if request.schema:
-        shape = {"type": "json_schema", "schema": request.schema}
-        extra["output_config"] = {**extra.get("output_config", {}), "format": shape}
-    return extra
-
-
 class AnthropicProvider:
     def __init__(self, model: str, config: ModelConfig, seconds: float) -> None:
         self._model = model
-        # Anthropic's key never goes to a server that suite.toml names, unless it names the variable too.
-        key = os.environ[config.api_key_env] if config.api_key_env else "none" if config.base_url else None
+        key = (
+            api_key("anthropic", config) if config.api_key_env or config.base_url else None
+        )  # or the SDK finds one
         with as_failed_attempt():
             self.client = anthropic.Anthropic(
                 api_key=key, base_url=config.base_url, timeout=seconds, max_retries=0, open_telemetry=False
             )
 
     def send(self, request: Request) -> Reply:
-        extra = optional_fields(request)
-        messages: Any = request.messages
+        body = anthropic_messages.write_request(request, self._model)
+        required = {key: body.pop(key) for key in ("model", "messages", "max_tokens")}
+        headers = {"anthropic-beta": ",".join(body.pop("betas"))} if "betas" in body else None
         with as_failed_attempt():
-            response = self.client.messages.with_raw_response.create(
-                model=self._model, messages=messages, max_tokens=request.max_tokens, extra_body=extra
-            )
-            return read_reply(response.http_response.read(), streamed=False)
+            create = self.client.messages.with_raw_response.create
+            response = create(**required, extra_body=body, extra_headers=headers).http_response
+            response.read()
+        return wire.read_response(anthropic_messages, response)

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import ClassVar
 
-from tide_lab.models.anthropic_wire import read_usage
 from tide_lab.models.command_line import CommandLine, Event
 from tide_lab.models.failures import FailedAttempt
 from tide_lab.models.interface import Reply, Request
+from tide_lab.models.wire.anthropic_messages import read_usage
 
 _SCHEMA_TOOL = "StructuredOutput"  # how the client has a model fill in a schema
 

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 
 from tide_lab.errors import TideWarning
 from tide_lab.models.config import ModelConfig
-from tide_lab.models.failures import FailedAttempt
+from tide_lab.models.failures import FailedAttempt, unreadable_as_outage
 from tide_lab.models.interface import Reply, Request, text_of
 
 Event = dict[str, Any]
@@ -65,10 +65,8 @@ class CommandLine(ABC):
             (folder / "in").write_text(prompt, "utf-8", "replace")
             status = self._run(self.arguments(request, folder / "system"), folder)
             out, err = ((folder / name).read_text("utf-8", "replace") for name in ("out", "err"))
-        try:
+        with unreadable_as_outage():
             reply = self.read(_events(out))
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise FailedAttempt("outage", f"the reply could not be read ({error!r})", billable=True) from None
         if reply is None:
             said = err.strip()[-300:] or "its output ended before the reply did"
             raise self.failure(f"exit status {status}: {said}", billable=bool(out.strip()))

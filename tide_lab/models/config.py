@@ -1,6 +1,6 @@
 """The `[models]` table of suite.toml, and the retry settings under `[limits]`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -20,6 +20,7 @@ class ModelConfig(Section):
     price: Price | None = None
     base_url: str | None = None
     api_key_env: str | None = None  # the variable that holds the key, if not the provider's usual one
+    api: Literal["responses", "chat"] | None = None  # for `openai:`; by default it follows the model
     options: dict[str, Any] = {}  # added to every request, such as thinking = { type = "adaptive" }
 
 

@@ -1,11 +1,16 @@
 """A request to a model, and its reply. Messages are in Anthropic's shape for every provider."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from tide_lab.records.trace import ToolUse, Usage
 
+Json = dict[str, Any]
 Block = dict[str, Any]
+# The keys under which a block carries what an OpenAI protocol must be handed back, such as encrypted reasoning.
+NATIVE = frozenset({"openai_chat", "openai_responses"})
+LIMIT_OPTIONS = ("max_tokens", "max_completion_tokens", "max_output_tokens")  # the names of one setting
 
 
 @dataclass
@@ -43,6 +48,8 @@ class Reply:
         usage: The tokens used.
         model: The model that answered, as the provider names it.
         cost_usd: What the call cost, or None if that is not known.
+        raw: The provider's whole reply as JSON, where it came over HTTP.
+        billing: What else sets the price, as the provider reported it: `speed`, `service_tier`, `inference_geo`.
     """
 
     content: list[Block]
@@ -50,6 +57,8 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     model: str = ""
     cost_usd: float | None = None
+    raw: Json = field(default_factory=dict, repr=False, compare=False)
+    billing: dict[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, text: str = "", tool_uses: list[tuple[str, dict[str, Any]]] | None = None) -> "Reply":
@@ -72,7 +81,7 @@ class Reply:
     @property
     def thinking(self) -> str:
         """The reasoning that the provider showed, if any."""
-        return "\n\n".join(block["thinking"] for block in self.content if block["type"] == "thinking")
+        return "\n\n".join(b["thinking"] for b in self.content if b["type"] == "thinking" and b["thinking"])
 
     @property
     def tool_uses(self) -> list[ToolUse]:
@@ -85,7 +94,7 @@ class Reply:
 
     @property
     def message(self) -> dict[str, Any]:
-        """The reply as a message to append to the conversation, with its thinking unchanged."""
+        """The reply as a message to append to the conversation, with the provider's own fields unchanged."""
         return {"role": "assistant", "content": self.content}
 
 
@@ -94,3 +103,9 @@ def text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     return "\n\n".join(block["text"] for block in content or [] if block.get("type") == "text")
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """The reasoning that open models put first, in <think> tags, and the rest. A cut-off reply has no closing tag."""
+    found = re.match(r"\s*<think>(.*?)(?:</think>|\Z)(.*)", text, re.DOTALL)
+    return (found[1].strip(), found[2].lstrip()) if found else ("", text)

@@ -3,7 +3,8 @@
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from tide_lab.models import prices
@@ -12,11 +13,13 @@ from tide_lab.models.config import ModelConfig, Price, RetryPolicy
 from tide_lab.models.failures import FailedAttempt, ModelError
 from tide_lab.models.interface import Reply
 from tide_lab.models.observer import CallObserver
+from tide_lab.models.stored_history import StoredHistory
 from tide_lab.records.base import utc_now
 from tide_lab.records.faults import Fault
 from tide_lab.records.trace import ModelCall, Usage
 
 _LONGEST_PAUSE = 20.0
+_TIGHT_CAP = Usage(output_tokens=250_000)  # a cap that one wave of long-thinking calls could pass
 
 
 class Meter:
@@ -31,15 +34,21 @@ class Meter:
         self.fallback_price: Price | None = None  # for a model with no known price
         self._models = models or {}
         self._last_success = 0.0
+        self._history = StoredHistory()
+        self._first_calls: dict[str, threading.Event] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """So that it can be sent to a cluster's worker."""
+        return vars(self) | {"_first_calls": {}}
 
     def config(self, name: str) -> ModelConfig:
         return self._models.get(name) or self._models.get(name.partition(":")[2]) or ModelConfig()
 
-    def cost(self, name: str, usage: Usage) -> float | None:
+    def cost(self, name: str, usage: Usage, billing: Mapping[str, Any] | None = None) -> float | None:
         """An unknown price is refused under a cap: read as $0, it would be a cap that never fires."""
-        usd = prices.cost(name, usage, self.config(name).price)
+        usd = prices.cost(name, usage, self.config(name).price, billing)
         if usd is None and self.fallback_price:
-            usd = prices.cost(name, usage, self.fallback_price)
+            usd = prices.cost(name, usage, self.fallback_price, billing)
         if usd is None and self.budget.cap is not None:
             raise ModelError(
                 "setup",
@@ -52,7 +61,7 @@ class Meter:
     def call(
         self, call: ModelCall, body: dict[str, Any], send: Callable[[], Reply], observer: CallObserver | None
     ) -> Reply:
-        """Runs `send` under the cap, with retries, and records the outcome in `call`."""
+        """Runs `send` under the cap, with retries, and records the outcome in `call`. `body` is `vars(Request)`."""
         if observer:
             observer.model_call_begins(call, body)
         call.started, began = utc_now(), time.monotonic()
@@ -70,11 +79,14 @@ class Meter:
     def _with_retries(
         self, call: ModelCall, body: dict[str, Any], send: Callable[[], Reply], ended: threading.Event
     ) -> Reply:
-        worst = self.cost(call.model, prices.worst_usage(body))
+        options = body["options"]
+        most = prices.worst_usage(call.model, body, self._history.tokens_behind(options))
+        worst = self.cost(call.model, most, options)
         began, tries, outages = time.monotonic(), 0, 0
         while True:
             try:
-                return self._paid_attempt(call, send, worst, ended)
+                with self._first_call_alone(call.model):
+                    return self._paid_attempt(call, send, options, worst, ended)
             except FailedAttempt as failed:
                 problem = failed
             if problem.cause in ("setup", "rejected"):
@@ -92,8 +104,32 @@ class Meter:
             if outages >= self.retries.attempts or too_long or ended.wait(pause):
                 raise ModelError("outage", f"{call.model} gave no reply in {tries} attempts ({problem})")
 
+    @contextmanager
+    def _first_call_alone(self, name: str) -> Iterator[None]:
+        """Some OpenAI-compatible servers think beyond max_tokens. Under a tight cap, others wait to see one bill."""
+        mine = threading.Event()
+        first = self._first_calls.setdefault(name, mine)
+        try:
+            cap = self.budget.cap
+            if (
+                first is not mine
+                and not first.is_set()
+                and name.startswith("openai:")
+                and cap is not None
+                and cap < (self.cost(name, _TIGHT_CAP) or 0)
+            ):
+                first.wait()
+            yield
+        finally:
+            mine.set()
+
     def _paid_attempt(
-        self, call: ModelCall, send: Callable[[], Reply], worst: float | None, ended: threading.Event
+        self,
+        call: ModelCall,
+        send: Callable[[], Reply],
+        options: dict[str, Any],
+        worst: float | None,
+        ended: threading.Event,
     ) -> Reply:
         reservation = self.budget.reserve(worst or 0, self.retries.call_seconds)
         usd: float | None = None
@@ -102,10 +138,11 @@ class Meter:
                 raise FailedAttempt("outage", "the run was stopped")
             reply = self._attempt(call, send)
             self._last_success = time.monotonic()
+            self._history.remember(options, reply)
             if reply.cost_usd is not None and not self.config(call.model).price:
                 usd = reply.cost_usd  # a client's own total, which covers calls that its usage leaves out
             elif reply.usage.input_tokens or reply.usage.output_tokens:
-                usd = self.cost(call.model, reply.usage)
+                usd = self.cost(call.model, reply.usage, options | reply.billing)
             return reply
         except FailedAttempt as failed:
             usd = None if failed.billable else 0

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from tide_lab.errors import TideError
 from tide_lab.models.failures import FailedAttempt, ModelError
-from tide_lab.models.interface import Reply, Request
+from tide_lab.models.interface import LIMIT_OPTIONS, Reply, Request
 from tide_lab.models.listener import listener
 from tide_lab.models.meter import Meter
 from tide_lab.models.threads import run_in_thread
@@ -89,12 +89,10 @@ class Model:
             options=meter.config(self.name).options | options,
             seed=recorder.seed if recorder else 0,
         )
-        for other_name in ("max_tokens", "max_completion_tokens"):
+        for other_name in LIMIT_OPTIONS:
             request.max_tokens = request.options.pop(other_name, request.max_tokens)
-        body = vars(request) | ({"cache_control": True} if cache else {})
-        body["max_tokens"] *= request.options.get("n", 1)
         call = ModelCall(model=self.name, role=self.role, stand_in=self.stand_in)
-        reply = meter.call(call, body, lambda: self._send(request), recorder)
+        reply = meter.call(call, vars(request), lambda: self._send(request), recorder)
         reply.cost_usd = call.cost_usd
         return reply
 
@@ -116,7 +114,12 @@ class Model:
         if not self.stand_in:
             with self._lock:
                 self._provider = self._provider or self._connect()
-            return self._provider(request)
+            try:
+                return self._provider(request)
+            except (
+                FailedAttempt
+            ) as failed:  # one trace that a judge's provider rejects does not stop the others
+                raise (failed.as_ours() if self.role == "agent" else failed) from None
         if self._answer is None:
             raise ModelError(
                 "setup", "there is no offline stand-in; name a model, or set stand_in in suite.toml"
