@@ -1,13 +1,16 @@
+import json
 import re
 from html import unescape
 
 import pytest
+from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.labelled import CRITIQUE, do, store, trace
 from tide_lab.display.marks import Mark, differences
 from tide_lab.display.markup import markdown
+from tide_lab.exchange.transcript import transcript
 from tide_lab.records.trace import ModelCall, ToolCall, ToolUse, Turn
 
 
@@ -71,7 +74,15 @@ def test_differences_are_marked_on_both_sides(lab):
     changed = trace(1, "No, you have $84 left. Wait a week.")
     changed.tool_calls[0].output["bank"] = "another"
     html = body(before.beside(store(lab, [changed], "after").trace("s1")))
-    assert marked(html, "changed") == ["other output", "Yes,", "other output", "No,", "Wait a week."]
+    assert marked(html, "changed") == [
+        "other output",
+        "bank1x",
+        "Yes,",
+        "other output",
+        "another",
+        "No,",
+        "Wait a week.",
+    ]
     assert marked(body(before.beside(before)), "changed") == []
 
 
@@ -91,3 +102,59 @@ def test_peoples_labels_lead_and_a_models_follow(lab):
     assert html.index("&lt;b&gt;Mine") < html.index(CRITIQUE)
     do(lab.label(run, labeller="ben"), "give", verdict="fail")
     assert marked(body(run.trace("s1")), "badge")[0] == "people disagree"
+
+
+def searching(*prices, system="Be kind."):
+    """Three searches, with words between them, as an import stores them."""
+    steps, said = [], ["Let me look.", "Nothing there, so once more.", "And the last."]
+    for text, price in zip(said, prices, strict=True):
+        found = [{"flight": "TL1", "prices": {"economy": price, "business": 900 + price}}]
+        steps += [ModelCall(text=text), ToolCall(name="search", arguments={"day": text[:3]}, output=found)]
+    said.append(f"Economy is ${prices[1]}.")
+    turn = Turn(user="Any flights?", steps=[*steps, ModelCall(text=said[-1])], answer="\n\n".join(said))
+    return trace(1, turns=[turn], system=system)
+
+
+def test_what_is_said_between_tool_calls_keeps_its_place(lab):
+    own = store(lab, [searching(101, 202, 303)]).trace("s1")
+    nodes = BeautifulSoup(body(own), "html.parser").select(".said.agent, .call")
+    order = [node.get("data-call") or node.text.strip()[:7] for node in nodes]
+    assert order == ["Let me ", "1", "Nothing", "2", "And the", "3", "Economy"]
+    assert re.findall(r"^(AGENT|TOOL)", transcript(own), re.M) == [*["AGENT", "TOOL"] * 3, "AGENT"]
+    assert marked(body(own), "grounded") == ["$202"]
+
+
+def test_a_figure_names_its_call_and_a_click_opens_it_with_the_value_marked(lab, chromium):
+    run = store(lab, [searching(101, 202, 303)])
+    assert list(lab.figures(run).derivation) == ["$202 = search#2[0].prices.economy"]
+    page = chromium.new_page()
+    page.set_content(run.trace("s1")._repr_html_())
+    page.click(".grounded")
+    assert page.locator("details.call[open] summary code").first.inner_text() == "search#2"
+    assert page.locator(".call .found").all_inner_texts() == ["202"]
+
+
+def test_changes_are_marked_in_tool_outputs_and_in_the_prompt(lab):
+    before = store(lab, [searching(101, 202, 303)], "before").trace("s1")
+    after = searching(101, 202, 304, system="Be kind. Quote fares.")
+    after.tool_calls[0].output.insert(0, {"flight": "TL9"})
+    right = body(before.beside(store(lab, [after], "after").trace("s1"))).split("<article")[2]
+    expected = ["differs", "Quote fares.", "other output", "TL9", "other output", "304", "1204"]
+    assert marked(right, "changed") == expected
+
+
+@pytest.mark.parametrize("width", [360, 800])
+def test_no_value_of_a_real_flight_search_lies_off_the_edge(lab, shared, chromium, width):
+    tasks = json.loads((shared / "traces/tau-bench/gpt-4o-airline.json").read_text())
+    searches = [task for task in tasks if "search_onestop_flight" in json.dumps(task["traj"][1:])][:4]
+    (lab.path / "few.json").write_text(json.dumps(searches))
+    run = lab.import_traces(lab.path / "few.json", name="few")
+    page = chromium.new_page(viewport={"width": width, "height": 800})
+    page.set_content(
+        "".join(run.trace(*key)._repr_html_() for key in run.rows).replace("<details", "<details open")
+    )
+    assert page.get_by_text("basic_economy").count() > 10
+    too_wide = (
+        "[...document.querySelectorAll('.scroll')].filter((n) => n.scrollWidth > n.clientWidth + 1).length"
+    )
+    assert page.evaluate(too_wide) == 0

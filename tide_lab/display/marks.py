@@ -19,6 +19,12 @@ class Mark(NamedTuple):
     end: int
     kind: str  # a CSS class
     title: str = ""
+    data: tuple[str, str] | None = None  # a data attribute's name and value
+
+    def within(self, part: slice) -> "Mark":
+        """The same mark, on that part of its text."""
+        start, end = (min(max(edge, part.start), part.stop) - part.start for edge in (self.start, self.end))
+        return self._replace(start=start, end=end)
 
 
 def with_marks(html: str, source: str, marks: Sequence[Mark]) -> str:
@@ -52,7 +58,11 @@ def _span(text: str, marks: tuple[Mark, ...]) -> str:
         return escape(text, quote=False)
     kinds = " ".join(dict.fromkeys(mark.kind for mark in marks))
     title = "\n".join(mark.title for mark in marks if mark.title)
-    return f'<span class="{kinds}" title="{escape(title)}">{escape(text, quote=False)}</span>'
+    data: dict[str, list[str]] = {}
+    for name, value in (mark.data for mark in marks if mark.data):
+        data.setdefault(name, []).append(value)
+    more = "".join(f' data-{name}="{escape(" ".join(values))}"' for name, values in data.items())
+    return f'<span class="{kinds}" title="{escape(title)}"{more}>{escape(text, quote=False)}</span>'
 
 
 def differences(text: str, other: str) -> list[Mark]:

@@ -38,7 +38,8 @@ class Html:
         return {"text/html": self._repr_html_(), **data}
 
     def _repr_html_(self) -> str:
-        return f'{style_tag()}<div class="tide mathjax_ignore tex2jax_ignore">{self.body}</div>'
+        script = script_tag() if "data-figure=" in self.body else ""
+        return f'{style_tag()}<div class="tide mathjax_ignore tex2jax_ignore">{self.body}</div>{script}'
 
     def __repr__(self) -> str:
         return "<shown as HTML in a notebook>"
@@ -47,6 +48,11 @@ class Html:
 @cache
 def style_tag() -> str:
     return f"<style>{(_HERE / 'tide.css').read_text(encoding='utf-8')}</style>"
+
+
+@cache
+def script_tag() -> str:
+    return f"<script>{(_HERE / 'trace.js').read_text(encoding='utf-8')}</script>"
 
 
 def markdown(text: str, marks: Sequence[Mark] = ()) -> Markup:
@@ -63,13 +69,6 @@ def macros(template: str) -> Any:
     return _environment().get_template(template).module
 
 
-def _columns(value: Any) -> list[str]:
-    """The columns of a list of records; none for any other value."""
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        return []
-    return list(dict.fromkeys(key for item in value for key in item))
-
-
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -79,5 +78,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"markdown": markdown, "columns": _columns, "percent": "{:.0%}".format}
+    environment.filters |= {"markdown": markdown, "percent": "{:.0%}".format}
     return environment

@@ -30,6 +30,7 @@ __all__ = [
     "say",
     "section",
     "table",
+    "trace",
 ]
 
 Tile = tuple[str, str, str]  # label, figure, detail
@@ -148,6 +149,26 @@ def content(*pieces: str | Html) -> Html:
     """
     bodies = (Markup(piece.body) if isinstance(piece, Html) else piece for piece in pieces)
     return Html(Markup('<div class="content">{}</div>').format(Markup("").join(bodies)))
+
+
+def trace(
+    run: Run, scenario: str, repeat: int = 0, *, grader: str | None = None, beside: Run | None = None
+) -> Html:
+    """One trace with its grade, as the explorer shows it.
+
+    Args:
+        run: The run that holds it.
+        scenario: Its scenario.
+        repeat: Its repeat.
+        grader: As `--grader` takes it. By default, each run's own.
+        beside: Another run, whose trace of the same scenario is set beside it if it has one.
+    """
+    from tide_lab.display import trace_view
+
+    key = run.trace(scenario, int(repeat)).scenario, int(repeat)
+    runs = [run, beside] if beside and key in beside.rows else [run]
+    sides = [trace_view.Side.of(one, key, one.grader(grader)) for one in runs]
+    return trace_view.beside(*sides) if len(sides) > 1 else sides[0].view()
 
 
 def caveats(grader: Grader) -> list[str]:

@@ -16,7 +16,7 @@ def _read(*names: str) -> str:
 
 
 def script(name: str) -> str:
-    return _read("display/widget.js", name)
+    return _read("display/trace.js", "display/widget.js", name)
 
 
 def pane() -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from tide_lab.records.trace import Trace
+from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
 
 
 def transcript(trace: Trace, *, named: bool = True, outputs: bool = True) -> str:
@@ -17,6 +17,23 @@ def tool_outputs(trace: Trace) -> str:
     return "\n\n".join(f"{who}: {text}" for who, text in _parts(trace, True) if who.startswith("RESULT"))
 
 
+def in_order(turn: Turn) -> Iterator[ToolCall | slice]:
+    """A turn's tool calls and the parts of its answer, as they came. An import joins those parts into one answer."""
+    answer, shown, said = turn.answer or "", 0, 0
+    for step in turn.steps:
+        if isinstance(step, ModelCall):
+            rest, text = answer[said:].lstrip(), step.text.strip()
+            if text and rest.startswith(text):
+                said = len(answer) - len(rest) + len(text)
+            continue
+        if said > shown:
+            yield slice(len(answer) - len(answer[shown:].lstrip()), said)
+            shown = said
+        yield step
+    if answer[shown:].strip():
+        yield slice(len(answer) - len(answer[shown:].lstrip()) if shown else 0, len(answer))
+
+
 def _parts(trace: Trace, outputs: bool) -> Iterator[tuple[str, str | None]]:
     yield "WHEN", _when(trace.moment)
     for message in trace.history:
@@ -25,12 +42,14 @@ def _parts(trace: Trace, outputs: bool) -> Iterator[tuple[str, str | None]]:
     for turn in trace.turns:
         yield "WHEN", _when(turn.moment)
         yield "USER", turn.user
-        for call in turn.tool_calls:
+        for call in in_order(turn):
+            if isinstance(call, slice):
+                yield "AGENT", (turn.answer or "")[call]
+                continue
             number += 1
             yield f"TOOL {number}", f"{call.name} {_text(call.arguments)}"
             if outputs:
                 yield f"RESULT {number}", _text(call.error or call.data)
-        yield "AGENT", turn.answer
         yield "THE RECORDED ANSWER, WHICH THE USER REPLIED TO", turn.recorded_answer
     for name, text in trace.files.items():
         yield f"FILE {name}", text

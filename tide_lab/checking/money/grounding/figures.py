@@ -1,5 +1,6 @@
 """Follows a conversation, and finds a source or a derivation for each money figure that the agent says."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from tide_lab.checking.custom import check, skip
@@ -33,10 +34,11 @@ def find_figures(trace: Trace, allow: Sequence[float] = (), rounding: float = RO
         )
     explainer = Explainer(sources, rounding)
     figures = []
+    repeated = {name for name, n in Counter(call.name for call in trace.tool_calls).items() if n > 1}
     last = max(index for index, found in enumerate(said) if found)
     for index, turn in enumerate(trace.turns[: last + 1]):
         sources.add_text(turn.user or "", "the user's figure", bare=True, ungrounded=explainer.ungrounded)
-        sources.add_calls(turn.tool_calls)
+        sources.add_calls(turn.tool_calls, repeated)
         derivations = explainer.explain(turn.user or "", turn.answer or "")
         figures += [
             Figure(index, money.start, money.end, money.text, money.value, bool(derivation), derivation)

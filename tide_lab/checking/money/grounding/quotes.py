@@ -9,7 +9,7 @@ from tide_lab.checking.money.grounding.sources import Amount, Sources, codes_in,
 FEW_AMOUNTS = 12  # amounts; among so few, coincidence is less of a worry
 MAX_QUOTE_CHANCE = 0.01  # above this chance of a false match, the answer must also name the amount's entry
 
-_INDEX = re.compile(r"\[[^.]*\]")
+_INDEX = re.compile(r"\[[^.]*\]|#\d+")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from bisect import bisect_left
+from collections.abc import Container
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -52,6 +53,7 @@ class Sources:
         self.counts: list[float] = []
         self.rates: list[float] = []
         self.found_nothing = False
+        self._calls = 0
         self._sorted: list[Amount] = []
 
     def between(self, low: float, high: float) -> list[Amount]:
@@ -73,12 +75,15 @@ class Sources:
         self.told += [amount for amount in found if amount.currency or amount.value > 12]
         self.rates += percentages(text)
 
-    def add_calls(self, calls: list[ToolCall]) -> None:
+    def add_calls(self, calls: list[ToolCall], repeated: Container[str] = ()) -> None:
+        """A call of a `repeated` tool is named by its number in the trace, as in search#3."""
         before = len(self.amounts)
         for call in calls:
+            self._calls += 1
+            name = f"{call.name}#{self._calls}" if call.name in repeated else call.name
             if call.match != "off-script":
-                self._walk(call.data, call.name, "", None, 0)
-                self._walk(call.error, call.name, "", None, 0)
+                self._walk(call.data, name, "", None, 0)
+                self._walk(call.error, name, "", None, 0)
         self.latest = self.amounts[before:] or self.latest
 
     def _walk(self, value: Any, path: str, kind: str, record: Any, depth: int) -> None:
@@ -161,7 +166,7 @@ def as_number(value: Any) -> float | None:
 @lru_cache(maxsize=4096)
 def key_kind(key: Any) -> str:
     """What a field's name says of its number: cents, money, a percent, a rate, a count, a label, or nothing."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[ .-]", "_", str(key)).lower()
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[ .#-]", "_", str(key)).lower()
     if re.search(r"(?:^|_)(?:cents|pence|minor)(?:_|$)", name):
         return "cents"
     if _LABEL_KEY.search(name):
