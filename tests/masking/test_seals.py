@@ -2,7 +2,7 @@ import pytest
 
 from tide_lab.masking.masker import mask_trace
 from tide_lab.masking.rules import MaskingRules
-from tide_lab.masking.seals import apply_seals
+from tide_lab.masking.seals import Seals
 from tide_lab.records.trace import ToolCall, Trace, Turn
 
 RULES, KEY = MaskingRules(), b"one key"
@@ -36,7 +36,7 @@ def first():
         ("Thanks, Will. QUIST, will quist", "Thanks, [NAME_1]. [NAME_2], [NAME_1] [NAME_2]"),
         ("At calle mayor 5 since March 7, 1988", "At [ADDRESS_2] since [DOB_1]"),
         ("5577 9911, 4155550132, WQ@example.org", "[ACCOUNT_1], [PHONE_1], [EMAIL_1]"),
-        ("Order 1250 and TRAVEL", "RunRequest [ID_2] and [ID_1]"),
+        ("Order 1250 and TRAVEL", "Order [ID_2] and [ID_1]"),
         ("Will it cost $1250 or 12.50 to travel to Madrid for 7 days?", None),
     ],
 )
@@ -61,12 +61,12 @@ def test_seals_hide_the_values_and_leave_the_content_alone(first):
 
 def test_arguments_lose_only_what_is_sealed(first):
     same = {"user_id": 7, "order_id": "1250", "q": ["for Quist"], "limit": 7, "amount": 1250}
-    assert apply_seals(same, KEY, first.seals) == same | {
+    assert Seals(KEY, first.seals).apply(same, "") == same | {
         "user_id": "[ID_3]",
         "order_id": "[ID_2]",
         "q": ["for [NAME_2]"],
     }
     other = {"user_id": 8, "first_name": "Ines", "email": "i@example.org", "note": "call 415-555-0199"}
-    assert apply_seals(other, KEY, first.seals) == other
-    assert apply_seals(same, b"another", first.seals) == same
-    assert apply_seals({"id": 7}, KEY, first.seals, tool="get_user") == {"id": "[ID_3]"}
+    assert Seals(KEY, first.seals).apply(other, "") == other
+    assert Seals(b"another", first.seals).apply(same, "") == same
+    assert Seals(KEY, first.seals).apply({"id": 7}, "get_user") == {"id": "[ID_3]"}

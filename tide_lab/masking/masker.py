@@ -33,6 +33,8 @@ def mask_trace(
         return trace
     seals = Seals(key, trace.seals | (earlier or {}))
     masked = Masker([trace], rules, seals).trace(trace)
+    if key and (seals.all or any(call.receiver for call in trace.tool_calls)):
+        seals.add_key_check()
     return masked.model_copy(update={"seals": seals.all}) if key else masked
 
 

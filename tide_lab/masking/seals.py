@@ -28,17 +28,8 @@ from tide_lab.masking.vocabulary import (
 _NAME, _GUESSED_NAME, _ANYWHERE, _IN_CAPITALS, _WHERE_FOUND = "n", "g", "t", "c", "f"
 _OF_NAMES = (_NAME, _GUESSED_NAME)
 _OF_OTHERS = (_ANYWHERE, _IN_CAPITALS, _WHERE_FOUND)
+_KEY_CHECK = "k"  # ends the one seal that stands for no value, and tells which key was used
 _OPENING = 3  # letters
-
-
-def apply_seals(value: Any, key: bytes, seals: dict[str, str], tool: str = "") -> Any:
-    """A tool's arguments with just the sealed values replaced, as masking would have written them."""
-    if not seals:
-        return value
-    sealed, learnt = Seals(key, seals), Knowledge(MaskingRules())
-    learnt.learn(value, tool)
-    sealed.teach(learnt)
-    return Replacer(learnt, [], Numbering(set(), sealed.placeholder, closed=True)).data(value, tool)
 
 
 class Seals:
@@ -51,6 +42,27 @@ class Seals:
         self._earlier = earlier if key else {}
         self._openings = {seal[:4] for seal in self._earlier}
         self._digests: dict[str, str] = {}
+
+    @property
+    def same_key(self) -> bool | None:
+        """Whether the earlier seals were made under this key. None where they do not say."""
+        checks = [seal for seal in self._earlier if seal.endswith(_KEY_CHECK)]
+        return self._check() in checks if checks else None
+
+    def _check(self) -> str:
+        return self._digest("key check")[:8] + _KEY_CHECK
+
+    def add_key_check(self) -> None:
+        self.all.setdefault(self._check(), "")
+
+    def apply(self, value: Any, tool: str) -> Any:
+        """A tool's arguments with just the sealed values replaced, as masking would have written them."""
+        if not self._earlier:
+            return value
+        learnt = Knowledge(MaskingRules())
+        learnt.learn(value, tool)
+        self.teach(learnt)
+        return Replacer(learnt, [], Numbering(set(), self.placeholder, closed=True)).data(value, tool)
 
     def placeholder(self, key: str) -> str:
         """The placeholder that this value had earlier, if any."""

@@ -1,35 +1,84 @@
 """Answers a replay's tool calls from one recorded trace."""
 
 import threading
-from collections.abc import Container
-from dataclasses import dataclass
+from collections.abc import Container, Hashable, Iterable
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
-from tide_lab.masking.seals import apply_seals
+from tide_lab.masking.masker import mask_trace
+from tide_lab.masking.placeholders import PLACEHOLDER
+from tide_lab.masking.rules import MaskingRules
+from tide_lab.masking.seals import Seals
 from tide_lab.records.base import canonical
 from tide_lab.records.scenario import KEPT_BY_TRACE
 from tide_lab.records.trace import Match, ToolCall, Trace, Turn
+from tide_lab.running.masked_values import Usage
+
+MASKED_VALUE = (
+    "The agent's code was given a placeholder where it needs the real value, because of masking. "
+    "List that field under [masking] keep, and record again."
+)
+OTHER_KEY = (
+    "The recording was masked under a key that this workspace lacks. "
+    "Copy data/masking.key from the workspace that made it, or record again."
+)
+PERHAPS_OTHER_KEY = (
+    "An argument does not match a masked one. If the recording comes from another workspace, "
+    "copy data/masking.key from there."
+)
+_COMPARED = 40  # recorded calls, in the search for the nearest arguments
 
 
 @dataclass
 class _Entry:
     call: ToolCall
     turn: int
+    place: int
+    arguments: Any  # with the tool's defaults
     used: bool = False
 
 
+@dataclass
+class _Queue:
+    """One turn's recorded calls with equal arguments."""
+
+    entries: list[_Entry] = field(default_factory=list)
+    _at: int = 0
+
+    def next(self) -> _Entry:
+        """The first unused, or else the last."""
+        while self.entries[self._at].used and self._at + 1 < len(self.entries):
+            self._at += 1
+        return self.entries[self._at]
+
+
+class _Tool:
+    """The recorded calls of one tool, indexed by instance, arguments and turn."""
+
+    def __init__(self, entries: Iterable[_Entry]) -> None:
+        self.entries = list(entries)
+        self.answered = 0
+        self.has_instances = len({entry.call.receiver for entry in self.entries}) > 1
+        self.queues: dict[tuple[str | None, Hashable], dict[int, _Queue]] = {}
+        for entry in self.entries:
+            name = (entry.call.receiver if self.has_instances else None, _key(entry.arguments))
+            self.queues.setdefault(name, {}).setdefault(entry.turn, _Queue()).entries.append(entry)
+
+
 class Recording:
-    def __init__(self, trace: Trace, key: bytes, harmless: Container[str]) -> None:
+    def __init__(self, trace: Trace, key: bytes, harmless: Container[str], same_agent: bool = False) -> None:
         self.trace = trace
         self.harmless = harmless  # tools that the model may ask for though no marked function has the name
-        self._key = key
-        self._entries = [
-            _Entry(call, index)
-            for index, turn in enumerate(trace.turns)
-            for call in turn.tool_calls
-            if call.answered
-        ]
+        self.same_agent = same_agent  # its code and settings are those of the recording
+        self._key, self._seals = key, Seals(key, trace.seals)
+        self._calls: dict[str, list[tuple[int, ToolCall]]] = {}
+        for index, turn in enumerate(trace.turns):
+            for call in turn.tool_calls:
+                if call.answered:
+                    self._calls.setdefault(call.name, []).append((index, call))
+        self._tools: dict[Hashable, _Tool] = {}
+        self._usages: dict[int, Usage] = {}  # by the identity of the served call
         self._asked = [
             turn.user is not None and (trace.scripted or index == 0 or bool(turn.steps or turn.answer))
             for index, turn in enumerate(trace.turns)
@@ -63,29 +112,106 @@ class Recording:
         self._turn = next(index for index, other in enumerate(script.turns) if other is turn)
         return self._asked[self._turn]
 
-    def answer(self, call: ToolCall, defaults: dict[str, Any]) -> tuple[Match, ToolCall | None]:
+    def answer(
+        self, call: ToolCall, defaults: dict[str, Any], exact_only: bool = False
+    ) -> tuple[Match, ToolCall | None]:
+        """How well the call matches, and the recorded call that answers it.
+
+        With `exact_only`, any other match is off-script and uses up nothing.
+        """
         # The agent's own code may pass a real value, such as its user's id, where the recording has a placeholder.
-        raw = _plain(defaults | call.arguments)
-        asked = apply_seals(raw, self._key, self.trace.seals, call.name)
+        raw = _plain(defaults | _as_dict(call.arguments))
         with self._lock:
-            # Among equals: this turn's, then the nearest earlier turn's; the first unused, or else the last.
-            entries = sorted(
-                (e for e in self._entries if e.call.name == call.name and _same_class(e.call, call)),
-                key=lambda e: (e.turn > self._turn, abs(e.turn - self._turn), e.used),
-            )
-            if not entries:
+            asked = self._seals.apply(raw, call.name)
+            if not (tool := self._tool(call, defaults)).entries:
                 return "off-script", None
-            options = [(entry, _plain(defaults | _as_dict(entry.call.arguments))) for entry in entries]
-            same = [entry for entry, recorded in options if recorded in (raw, asked)]
-            if len({entry.call.receiver for entry in entries}) > 1:  # the instance must be told apart too
-                same = [entry for entry in same if entry.call.receiver == call.receiver]
-            entry = (
-                _first_unused_or_last(same) if same else max(options, key=lambda o: _likeness(asked, o[1]))[0]
+            receiver = call.receiver if tool.has_instances else None
+            same = [
+                queue
+                for arguments in {_key(raw), _key(asked)}
+                for queue in tool.queues.get((receiver, arguments), {}).values()
+            ]
+            if same:
+                entry = min((queue.next() for queue in same), key=self._preference)
+            else:
+                entry = max(self._candidates(tool), key=lambda entry: _likeness(asked, entry.arguments))
+            # A replay of a replay is no cleaner than the one before it.
+            match: Match = "exact" if entry.call.match in (None, "live") else entry.call.match or "exact"
+            if not same and match != "off-script":
+                match = "approximate"
+            if exact_only and match != "exact":
+                return "off-script", None
+            entry.used, tool.answered = True, tool.answered + 1
+        if same:
+            call.match_note = entry.call.match_note
+        elif self._is_keyed(entry, call):
+            call.match_note = self._about_the_key()
+        return match, entry.call
+
+    def _tool(self, call: ToolCall, defaults: dict[str, Any]) -> _Tool:
+        name = (call.name, (call.receiver or "").partition(" ")[0], _key(defaults))
+        if name not in self._tools:
+            self._tools[name] = _Tool(
+                _Entry(recorded, turn, place, _plain(defaults | _as_dict(recorded.arguments)))
+                for place, (turn, recorded) in enumerate(self._calls.get(call.name, ()))
+                if _same_class(recorded, call)
             )
-            entry.used = True
-        # A replay of a replay is no cleaner than the one before it.
-        inherited = entry.call.match or "exact"
-        return (inherited if same or inherited == "off-script" else "approximate"), entry.call
+        return self._tools[name]
+
+    def _preference(self, entry: _Entry) -> tuple[bool, int, bool, int]:
+        """Among equals: this turn's, then the nearest earlier turn's; the first unused."""
+        return entry.turn > self._turn, abs(entry.turn - self._turn), entry.used, entry.place
+
+    def _candidates(self, tool: _Tool) -> list[_Entry]:
+        """Of a very long recording, only the calls around the place that the replay has reached."""
+        first = max(0, min(tool.answered - _COMPARED // 2, len(tool.entries) - _COMPARED))
+        return sorted(tool.entries[first : first + _COMPARED], key=self._preference)
+
+    def _is_keyed(self, entry: _Entry, call: ToolCall) -> bool:
+        """Whether only the masking key could have matched this call with that recording."""
+        masked = set(PLACEHOLDER.findall(canonical(entry.arguments)))
+        return entry.call.receiver != call.receiver or bool(
+            masked - set(PLACEHOLDER.findall(canonical(call.arguments)))
+        )
+
+    def _about_the_key(self) -> str | None:
+        return {True: None, False: OTHER_KEY, None: PERHAPS_OTHER_KEY if self.trace.seals else None}[
+            self._seals.same_key
+        ]
+
+    def usage_of(self, call: ToolCall) -> Usage:
+        """Where the placeholders that are served for this call report their use."""
+        return self._usages.setdefault(id(call), Usage())
+
+    def mask(self, finished: Trace, live: Trace, rules: MaskingRules) -> Trace:
+        """Masks a replay as its recording was. `finished` is a copy of `live`, whose calls were served."""
+        masked = mask_trace(finished, rules, self._key, self.trace.seals)
+        self._blame_masking(masked, live)
+        return masked
+
+    def _blame_masking(self, masked: Trace, live: Trace) -> None:
+        """Where a replay went otherwise than its recording and masking may be why, its calls are not exact."""
+        if not self._usages or masked.hash == self.trace.hash:
+            return
+        # With the same code and the same replies from the model, little but masking is left to explain it.
+        unexplained = self.same_agent and _replies(masked) == _replies(self.trace)
+        crash = masked.fault.detail if masked.fault and masked.fault != self.trace.fault else ""
+        quoted = {match[0] for match in PLACEHOLDER.finditer(crash)}
+        asked = any(PLACEHOLDER.search(turn.user or "") for turn in self.trace.turns)
+        for call, served in zip(masked.tool_calls, live.tool_calls, strict=False):
+            if call.match != "exact" or not (usage := self._usages.get(id(served))):
+                continue
+            held = {match[0] for match in PLACEHOLDER.finditer(canonical(call.output))}
+            if usage.computed or held & quoted or (unexplained and (usage.unwatched or (crash and held))):
+                call.match, call.match_note = "approximate", MASKED_VALUE
+            elif unexplained and self._seals.same_key is False and masked.seals != self.trace.seals:
+                call.match, call.match_note = "approximate", OTHER_KEY
+            elif asked and (unexplained or quoted):
+                call.match, call.match_note = "approximate", MASKED_VALUE
+
+
+def _replies(trace: Trace) -> list[Any]:
+    return [(call.text, [(use.name, use.arguments) for use in call.tool_uses]) for call in trace.model_calls]
 
 
 def _same_class(recorded: ToolCall, call: ToolCall) -> bool:
@@ -94,10 +220,11 @@ def _same_class(recorded: ToolCall, call: ToolCall) -> bool:
     )
 
 
-def _first_unused_or_last(entries: list[_Entry]) -> _Entry:
-    if not entries[0].used:
-        return entries[0]
-    return [entry for entry in entries if entry.turn == entries[0].turn][-1]
+def _key(arguments: Any) -> Hashable:
+    """Equal for equal arguments, whatever the order of their keys."""
+    if isinstance(arguments, dict):
+        return frozenset((name, _key(item)) for name, item in arguments.items())
+    return tuple(map(_key, arguments)) if isinstance(arguments, list) else arguments
 
 
 def _as_dict(arguments: Any) -> dict[str, Any]:

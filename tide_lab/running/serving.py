@@ -1,6 +1,5 @@
 """Hands an agent a recorded output in the form that the tool itself would have."""
 
-import copy
 import json
 import typing
 from collections.abc import AsyncIterator, Callable
@@ -10,9 +9,15 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from tide_lab.masking.placeholders import PLACEHOLDER
+from tide_lab.records.base import canonical
 from tide_lab.records.trace import ToolCall
+from tide_lab.running.masked_values import Usage, watched
 from tide_lab.running.recording import Recording
 from tide_lab.running.values import Unbuildable, class_named, thaw
+
+LOSSY = "The tool's output or error cannot be rebuilt exactly from JSON. Have the tool return plain data."
+NO_INDEX = "The DataFrame was recorded without its index. Record again."
 
 
 class RecordedError(Exception):
@@ -38,9 +43,13 @@ class Server:
         else:
             call.output, call.error, call.shape = recorded.output, recorded.error, recorded.shape
             call.stubbed = recorded.stubbed
-            if call.match == "approximate":
+            if call.match == "approximate" and (
+                recorded.recorded_arguments or recorded.arguments != call.arguments
+            ):
                 call.recorded_arguments = recorded.recorded_arguments or recorded.arguments
-            make = partial(self._rebuilt, call, from_python=recorded.code is not None)
+            make = partial(
+                self._rebuilt, call, recording.usage_of(call), from_python=recorded.code is not None
+            )
         # An imported recording does not say how the tool delivers; one made here does.
         guessed = "awaitable" if awaited and not (recorded and recorded.code) else None
         match (call.shape or {}).get("delivery") or guessed:
@@ -76,18 +85,24 @@ class Server:
             raise OffScript(error["error"])
         return json.dumps(error) if kind is str else dict(error)
 
-    def _rebuilt(self, call: ToolCall, from_python: bool) -> Any:
+    def _rebuilt(self, call: ToolCall, usage: Usage, from_python: bool) -> Any:
         if call.match == "off-script":  # as it was in the replay that is being replayed
             return self._refusal(call.output)
-        shape, output = call.shape or {}, copy.deepcopy(call.output)
+        shape, output = call.shape or {}, watched(call.output, usage)
         if call.error is not None:
             raise self._error(call, shape.get("raised"))
         if not from_python:
             return self.as_declared(output)
+        if (layout := shape.get("output")) is None:
+            return output
+        written = canonical(layout)
+        if layout.get("lossy") or '"as":"frame"' in written:
+            _inexact(call, LOSSY if layout.get("lossy") else NO_INDEX)
+        usage.unwatched |= '"as":"array"' in written and bool(PLACEHOLDER.search(canonical(call.output)))
         try:
-            return thaw(output, shape.get("output"), self._package)
-        except (Unbuildable, AttributeError, TypeError, ValueError):
-            call.match = "approximate"
+            return thaw(output, layout, self._package)
+        except Exception:  # rebuilding may run the user's code
+            _inexact(call, LOSSY)
             return output
 
     def _error(self, call: ToolCall, name: str | None) -> Exception:
@@ -98,8 +113,12 @@ class Server:
                 error.args = (message.strip("'") if kind is KeyError else message,)
                 return error
         if name:
-            call.match = "approximate"
+            _inexact(call, LOSSY)
         return RecordedError(call.error)
+
+
+def _inexact(call: ToolCall, why: str) -> None:
+    call.match, call.match_note = "approximate", call.match_note or why
 
 
 async def _later(make: Callable[[], Any]) -> Any:
