@@ -41,6 +41,9 @@ class RunInfo(Record):
     chosen: list[str] = []  # the settings that were given for this run, not left to the suite
     setting_layers: dict[str, str] = {}
     seed: int = 0
+    live: list[str] = []  # in a replay: the tools that run where the recording has no exact answer
+    plain_loop: bool = False  # a replay with no agent
+    prompt: str | None = None  # the plain loop's system prompt, where it is not the recording's
     selection: Selection = Field(default_factory=Selection)
     commit: str | None = None  # ends in "+changes" where the tree was not clean
     suite_version: str | None = None

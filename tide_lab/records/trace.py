@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from tide_lab.display.trace_view import Side
     from tide_lab.records.run import Run
 
-Match = Literal["exact", "approximate", "off-script"]
+Match = Literal["exact", "live", "approximate", "off-script"]
 
 
 class Score(BaseModel):
@@ -79,8 +79,10 @@ class ToolCall(Span):
     error: str | None = None  # "ValueError: …" where the tool raised
     answered: bool = True  # False: a transcript holds the call and no result
     marked: bool = True  # False: the tool has no @tl.tool, and the result was read off the next model call
+    writes: bool = False  # the tool is declared to change something
     stubbed: bool = False  # the tool writes, and its stub answered
-    match: Match | None = None  # in a replay
+    steers: bool = False  # through the gateway: the prompt or the tools changed after it
+    match: Match | None = None  # in a replay; "live" where the tool ran, for want of an exact answer
     recorded_arguments: Any = None  # in an approximate match: what the output was really for
     match_note: str | None = None  # why a replayed call with the recorded arguments is not exact
     receiver: str | None = None  # for a method: its class, and a keyed digest of the instance's state
@@ -150,6 +152,7 @@ class Trace(Record):
     system: str = ""  # the agent's system prompt
     tools: list[dict[str, Any]] | None = None  # as offered: name, description, input_schema. None: not known
     history: list[Message] = []  # said before the first turn, and not under test
+    text_history: bool = False  # through the gateway: the agent drops earlier turns' tool calls
     turns: list[Turn] = []
     files: dict[str, str] = {}  # text files that the agent delivered, by name
     seals: dict[str, str] = {}  # keyed digests of what was masked, by which a replay knows it again
@@ -204,7 +207,7 @@ class Trace(Record):
     def replay_match(self) -> Match | None:
         """The least clean of the replayed calls; None where no call was replayed."""
         matches = {call.match for call in self.tool_calls}
-        worst_first: tuple[Match, ...] = ("off-script", "approximate", "exact")
+        worst_first: tuple[Match, ...] = ("off-script", "approximate", "live", "exact")
         return next((match for match in worst_first if match in matches), None)
 
     @property

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import time
 import traceback
+import uuid
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -13,10 +14,12 @@ from tide_lab.masking.masker import mask_trace
 from tide_lab.models.listener import listener
 from tide_lab.models.threads import AgentLoop, agent_loop
 from tide_lab.records.base import digest
-from tide_lab.records.faults import Fault
+from tide_lab.records.faults import Fault, FaultKind
 from tide_lab.records.files import NO_ROOM
 from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
+from tide_lab.running.gateway.function_worker import takes_session
 from tide_lab.running.guard import marked_names
+from tide_lab.running.history import Message, for_agent, tool_messages
 from tide_lab.running.recorder import Recorder
 from tide_lab.running.recording import Recording
 from tide_lab.running.run_context import RunContext
@@ -29,8 +32,19 @@ class Halted(BaseException):
     """Unwinds an agent whose attempt is over. An `except Exception` in its retry loop does not catch it."""
 
 
+class AgentFailed(Exception):
+    """Ends a turn with a fault that is already put into words."""
+
+    def __init__(self, kind: FaultKind, detail: str, where: str = "") -> None:
+        super().__init__(detail)
+        self.fault = Fault(kind=kind, detail=detail, where=where)
+
+
 class Attempt(Recorder):
-    """Asks the agent a scenario's turns and fills in its trace, under the suite's limits."""
+    """Asks the agent a scenario's turns and fills in its trace, under the suite's limits.
+
+    This class calls an agent in this process. Other kinds of agent override `ask`.
+    """
 
     def __init__(self, run_context: RunContext, planned: Trace, recording: Recording | None = None) -> None:
         super().__init__(planned)
@@ -39,6 +53,7 @@ class Attempt(Recorder):
         self.meter = run_context.meter
         self.seed = int(digest([run_context.info.seed, planned.repeat])[:8], 16)
         self.settings = run_context.info.settings | planned.settings
+        self.session = str(uuid.uuid4())
         self.crash: BaseException | None = None
         self._calls_under_way = 0
         self._waited_seconds = 0.0
@@ -46,20 +61,42 @@ class Attempt(Recorder):
         self._loop: AgentLoop | None = None
         self._blocked_before = 0.0
 
+    @property
+    def history(self) -> str:
+        return self.run_context.suite.config.history
+
     def run(self) -> None:
         """Asks each turn in order. Runs on a thread of its own, which the runner may abandon."""
         listener.set(self)
         messages = [message.model_dump() for message in self.trace.history]
-        for turn in self.trace.turns:
+        for number, turn in enumerate(self.trace.turns):
             if self.ended.is_set():
                 return
             if turn.user is not None:
                 messages.append({"role": "user", "content": turn.user})
             if self.recording is None or self.recording.asks(turn, self.trace):
-                self._run_turn(turn, [dict(message) for message in messages])
+                self._run_turn(turn, for_agent(messages, self.history))
+            if self.history != "text":
+                replied_to = (
+                    self.recording.trace.turns[number] if self.recording and not self.trace.scripted else turn
+                )
+                messages += tool_messages(replied_to, number)
             reply = turn.answer if self.trace.scripted else turn.recorded_answer
             if reply:
                 messages.append({"role": "assistant", "content": reply})
+
+    def ask(self, messages: list[Message]) -> str:
+        """The agent's answer to one turn."""
+        agent = self.run_context.agent
+        answer = agent(messages, session=self.session) if takes_session(agent) else agent(messages)
+        if inspect.isawaitable(answer):
+            loop = agent_loop()
+            self._blocked_before, self._loop = loop.blocked_seconds, loop
+            self._task = asyncio.run_coroutine_threadsafe(_capture(answer), loop.loop)
+            answer = self._task.result()()
+        if not isinstance(answer, str):
+            raise TypeError(f"the agent returned {type(answer).__name__}; it must return its answer as a str")
+        return answer
 
     def stop(self, fault: Fault | None) -> None:
         """Ends the attempt. The first reason stands, whatever the agent does about it afterwards."""
@@ -118,7 +155,7 @@ class Attempt(Recorder):
                 self.stop(fault)
             elif fault and call.role != "agent":  # a simulated person's rejected request is not the agent's
                 self.stop(Fault(kind="setup", detail=fault.detail))
-            if self.recording and call.role == "agent":
+            if self.recording and self.marks_tools and call.role == "agent":
                 offered = {tool.get("name") for tool in self.trace.tools or []}
                 for name in offered.intersection(use.name for use in call.tool_uses) - marked_names:
                     if name not in self.recording.harmless:
@@ -160,16 +197,7 @@ class Attempt(Recorder):
             self.begin_turn(turn)
         answer, crash = None, None
         try:
-            answer = self.run_context.agent(messages)
-            if inspect.isawaitable(answer):
-                loop = agent_loop()
-                self._blocked_before, self._loop = loop.blocked_seconds, loop
-                self._task = asyncio.run_coroutine_threadsafe(_capture(answer), loop.loop)
-                answer = self._task.result()()
-            if not isinstance(answer, str):
-                raise TypeError(
-                    f"the agent returned {type(answer).__name__}; it must return its answer as a str"
-                )
+            answer = self.ask(messages)
         except BaseException as error:
             answer, crash = None, error
         with self._lock:
@@ -184,6 +212,8 @@ class Attempt(Recorder):
                 self.stop(
                     Fault(kind="setup", detail=f"the agent met a full disk ({crash.strerror}); make room")
                 )
+            elif isinstance(crash, AgentFailed):
+                self.stop(crash.fault)
             elif crash:
                 self.crash = crash
                 self.stop(

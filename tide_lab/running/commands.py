@@ -1,6 +1,7 @@
 """The commands that make a run: run, replay and resume."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -80,6 +81,16 @@ def replay(
     price: PriceText = None,
     seed: Seed = 0,
     suite: SuiteName = None,
+    live: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TOOL", help="A read-only tool that runs where the recording has no exact answer."
+        ),
+    ] = None,
+    prompt: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A system prompt for a plain tool loop, with no agent."),
+    ] = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
@@ -94,6 +105,8 @@ def replay(
         "max_cost": max_cost,
         "only": only or None,
         "suite": suite,
+        "live": live or (),
+        "prompt": prompt,
     }
     _show(
         as_json,

@@ -2,6 +2,9 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
+from itertools import starmap
 
 from tide_lab.errors import DiskFull, TideError, TideWarning
 from tide_lab.masking.masker import mask_text
@@ -11,10 +14,11 @@ from tide_lab.records.faults import Fault
 from tide_lab.records.run_folder import RunFolder, RunInfo
 from tide_lab.records.scenario import Scenario
 from tide_lab.records.trace import Trace
+from tide_lab.running.agents import NewAttempt, open_agent
 from tide_lab.running.cluster.attempt import RemoteAttempt
 from tide_lab.running.cluster.client import at_once, spread
 from tide_lab.running.fingerprints import run_layers
-from tide_lab.running.planning import live_attempts, replay_attempts
+from tide_lab.running.planning import plan_live, plan_replay
 from tide_lab.running.run_context import RunContext
 from tide_lab.running.runner import CrashProbe, Runner
 from tide_lab.suites.metering import meter_for
@@ -68,9 +72,9 @@ def execute(
     run_context = RunContext(suite, info, meter, Workspace(suite.folder.parent.parent).masking_key())
     spent_before = meter.budget.spent
     if info.kind == "replay" and info.source:
-        attempts = replay_attempts(run_context, RunFolder(folder.path.parent, info.source), keys)
+        planned = plan_replay(run_context, RunFolder(folder.path.parent, info.source), keys)
     else:
-        attempts = live_attempts(run_context, scenarios, keys)
+        planned = plan_live(run_context, scenarios, keys)
     if finished and info.suite_version != suite.version and _CHANGED not in info.notes:
         info.notes.append(_CHANGED)
         warnings.warn(_CHANGED, TideWarning, stacklevel=2)
@@ -81,13 +85,21 @@ def execute(
     probed = (
         [] if finished or (len(keys) == 1 and info.selection.only) else keys[: run_context.limits.crash_probe]
     )
+    one_at_a_time = run_context.gateway and run_context.gateway.one_at_a_time
+    if one_at_a_time and scheduler:
+        raise TideError(
+            f"{suite.file} names a service at a fixed port, which a cluster's workers cannot share; "
+            "give a command and a url with {port}, or leave out --scheduler"
+        )
+    new_attempt: NewAttempt
     with (
         spread(scheduler, suite, meter) as cluster,
+        nullcontext(partial(RemoteAttempt, cluster, run_context))
+        if cluster
+        else open_agent(run_context) as new_attempt,
         progress(info.name, len(info.planned), len(finished)) as advance,
     ):
         folder.write(info)
-        if cluster:
-            attempts = (RemoteAttempt(attempt, cluster) for attempt in attempts)
         lines = files.Appender(folder.traces_file)
 
         def keep(trace: Trace) -> None:
@@ -99,7 +111,9 @@ def execute(
             on_trace(trace)
             advance(1, meter.budget.spent)
 
-        runner = Runner(at_once(suite.config.limits, concurrency, cluster), CrashProbe(probed), keep)
+        width = 1 if one_at_a_time else at_once(suite.config.limits, concurrency, cluster)
+        runner = Runner(width, CrashProbe(probed), keep, alone_first=bool(run_context.gateway))
+        attempts = starmap(new_attempt, planned)
         try:
             runner.run(attempts, tick=lambda: advance(0, meter.budget.spent), replay=info.kind == "replay")
         except KeyboardInterrupt:
@@ -111,11 +125,9 @@ def execute(
                 info.stopped = stopped.model_copy(
                     update={"detail": mask_text(stopped.detail, suite.config.masking)}
                 )
-            if (
-                meter.budget.spent > max(info.max_cost or 0, spent_before) + 1e-9
-                and _PASSED_CAP not in info.notes
-            ):
-                info.notes.append(_PASSED_CAP)
+            if meter.budget.spent > max(info.max_cost or 0, spent_before) + 1e-9:
+                run_context.notes[_PASSED_CAP] = None
+            info.notes = list(dict.fromkeys([*info.notes, *sorted(run_context.notes)]))
             info.layers = run_layers(folder.traces(), info)
             try:
                 folder.write(info)

@@ -44,7 +44,9 @@ class Tool:
     def invoke(self, recorder: Recorder, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Gives what the function would: a value, or something to await or iterate."""
         attempt = as_attempt(recorder)
-        call = ToolCall(name=self.name, code=self._code, answered=False, started=utc_now())
+        call = ToolCall(
+            name=self.name, code=self._code, answered=False, writes=self.writes, started=utc_now()
+        )
         bound = self._record_arguments(call, args, kwargs, attempt.run_context.key if attempt else b"")
         # A tool that another tool calls is recorded only if it writes.
         if not _inside_tool.get() or self.writes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
@@ -12,6 +13,10 @@ from tide_lab.records.run_folder import Key, RunInfo
 from tide_lab.records.scenario import Scenario
 from tide_lab.running.planning import git_commit, select
 from tide_lab.suites.suite import Suite
+from tide_lab.text import read_text
+
+NO_SUITE = "(no suite)"
+_PLAIN_LOOP = "No agent ran: a plain tool loop answered, so an agent's own code played no part."
 
 
 def with_models(
@@ -79,6 +84,31 @@ def replay_run(
     return info
 
 
+def choose_agent(info: RunInfo, suite: Suite, live: str | Sequence[str], prompt: str | Path | None) -> None:
+    """Sets who answers in a replay, the suite's agent or a plain tool loop, and which tools may run."""
+    given = [live] if isinstance(live, str) else live
+    info.live = [name.strip() for names in given for name in names.split(",") if name.strip()]
+    info.plain_loop = prompt is not None or suite.config.agent is None
+    if not info.plain_loop:
+        return
+    if not (info.model or (prompt and suite.config.stand_in)):
+        lack = f"{suite.file} names no agent" if info.suite else f"'{info.source}' belongs to no suite"
+        raise TideError(
+            "--prompt runs a plain tool loop, which needs a model; name one with --model"
+            if prompt
+            else f"{lack}; name a model for a plain tool loop with --model, or a suite with an agent with --suite"
+        )
+    if info.live:
+        raise TideError(
+            "--live needs an agent to run the tool, and this replay has none; name one with --suite"
+        )
+    info.notes.append(_PLAIN_LOOP)
+    if prompt is not None:
+        info.prompt = read_text(prompt).strip()
+        if not info.prompt:
+            raise TideError(f"{prompt} is empty; write the system prompt in it")
+
+
 def _describe(suite: Suite, request: RunRequest, chosen: dict[str, Any]) -> RunInfo:
     model = request.model or suite.config.model
     if model:
@@ -92,7 +122,7 @@ def _describe(suite: Suite, request: RunRequest, chosen: dict[str, Any]) -> RunI
     return RunInfo(
         name=request.name,
         kind="live",
-        suite=suite.name,
+        suite=None if suite.name == NO_SUITE else suite.name,
         model=model,
         price=request.price,
         settings=settings,

@@ -1,4 +1,4 @@
-"""Selects a run's scenarios, and makes an attempt for each."""
+"""Selects a run's scenarios, and lays out an unanswered trace for each."""
 
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
@@ -10,9 +10,15 @@ from tide_lab.records import files
 from tide_lab.records.run_folder import Key, RunFolder, Selection
 from tide_lab.records.scenario import Scenario
 from tide_lab.records.trace import Trace, Turn
-from tide_lab.running.attempt import Attempt
+from tide_lab.running.plain_loop import infer_tools
 from tide_lab.running.recording import Recording
 from tide_lab.running.run_context import RunContext
+from tide_lab.suites.agent_config import matches
+
+Planned = tuple[Trace, Recording | None]  # an unanswered trace, and what answers its tools in a replay
+_INFERRED = (
+    "The recording has no tool definitions, so they were inferred from its calls, without descriptions."
+)
 
 
 def select(
@@ -46,7 +52,7 @@ def select(
     return [name for name in available if name in picked], selection
 
 
-def live_attempts(run_context: RunContext, scenarios: list[Scenario], keys: list[Key]) -> Iterator[Attempt]:
+def plan_live(run_context: RunContext, scenarios: list[Scenario], keys: list[Key]) -> Iterator[Planned]:
     by_id = {scenario.id: scenario for scenario in scenarios}
     if gone := [name for name, _ in keys if name not in by_id]:
         raise TideError(
@@ -66,19 +72,22 @@ def live_attempts(run_context: RunContext, scenarios: list[Scenario], keys: list
             turns=[Turn(user=text) for text in scenario.turns],
         )
 
-    return (Attempt(run_context, unanswered(by_id[name], repeat)) for name, repeat in keys)
+    return ((unanswered(by_id[name], repeat), None) for name, repeat in keys)
 
 
-def replay_attempts(run_context: RunContext, source: RunFolder, keys: list[Key]) -> Iterator[Attempt]:
+def plan_replay(run_context: RunContext, source: RunFolder, keys: list[Key]) -> Iterator[Planned]:
     """Each repeat replays the recording of the same number. Further repeats go round the recordings again."""
     wanted = {name for name, _ in keys}
     offsets: dict[str, dict[int, int]] = {}
     harmless: set[str] = set()
+    plain_loop = run_context.info.plain_loop
     for offset, trace in files.read_lines_at(Trace, source.traces_file):
         if trace.scenario in wanted:
             offsets.setdefault(trace.scenario, {})[trace.repeat] = offset
             harmless |= _harmless(trace)
-            if unmarked := [call.name for call in trace.tool_calls if not call.marked]:
+            _refuse_live_writes(trace, run_context)
+            unmarked = [call.name for call in trace.tool_calls if not call.marked]
+            if unmarked and not (plain_loop or run_context.gateway):
                 raise TideError(
                     f"the tool {unmarked[0]} would run live in a replay of '{source.name}'; "
                     f"mark it with @tl.tool(name={unmarked[0]!r}), call it with the run's context, and record again"
@@ -86,13 +95,32 @@ def replay_attempts(run_context: RunContext, source: RunFolder, keys: list[Key])
     if gone := sorted(wanted - offsets.keys()):
         raise TideError(f"{source.traces_file} has no recording of '{gone[0]}'; restore that run")
 
-    def attempt(name: str, repeat: int) -> Attempt:
+    inferred = infer_tools(source.traces()) if plain_loop else []
+
+    def planned(name: str, repeat: int) -> Planned:
         recorded = offsets[name]
         offset = recorded.get(repeat, recorded[sorted(recorded)[repeat % len(recorded)]])
         recording = Recording(files.read_line(Trace, source.traces_file, offset), run_context.key, harmless)
-        return Attempt(run_context, recording.script(repeat), recording)
+        if inferred and not recording.trace.tools:
+            recording.trace.tools = inferred
+            run_context.notes[_INFERRED] = None
+        return recording.script(repeat), recording
 
-    return (attempt(name, repeat) for name, repeat in keys)
+    return (planned(name, repeat) for name, repeat in keys)
+
+
+def _refuse_live_writes(trace: Trace, run_context: RunContext) -> None:
+    live, writes = run_context.info.live, run_context.gateway.writes if run_context.gateway else []
+    names = [
+        *live,
+        *(call.name for call in trace.tool_calls),
+        *(str(tool.get("name")) for tool in trace.tools or []),
+    ]
+    writes = [*writes, *(call.name for call in trace.tool_calls if call.writes or call.stubbed)]
+    if refused := [name for name in names if matches(name, live) and matches(name, writes)]:
+        raise TideError(
+            f"the tool {refused[0]} writes, so a replay never runs it; --live takes read-only tools"
+        )
 
 
 def _harmless(trace: Trace) -> set[str]:

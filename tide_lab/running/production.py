@@ -143,7 +143,7 @@ def _callers_suite(workspace: Workspace) -> str | None:
     frame: Any = sys._getframe()
     while frame:
         for suite in suites:
-            agents_module = (suite.config.agent or "").partition(":")[0] == frame.f_globals.get("__name__")
+            agents_module = str(suite.config.agent).partition(":")[0] == frame.f_globals.get("__name__")
             if agents_module or Path(frame.f_code.co_filename).is_relative_to(suite.folder):
                 return suite.name
         frame = frame.f_back

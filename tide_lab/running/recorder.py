@@ -14,6 +14,8 @@ from tide_lab.records.trace import ModelCall, ToolCall, ToolUse, Trace, Turn
 class Recorder:
     """Records without interfering, as `tl.record` needs. `Attempt` adds a run's limits."""
 
+    marks_tools = True  # False where tools have no `@tl.tool`, and their calls are recorded in another way
+
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.turn = Turn()
@@ -41,7 +43,8 @@ class Recorder:
         with self._lock:
             if call.role == "agent":
                 self._record_prompt_and_tools(body)
-                self._record_unmarked_tools(body)
+                if self.marks_tools:
+                    self._record_unmarked_tools(body)
             self.turn.steps.append(call)
 
     def model_call_ends(self, call: ModelCall, waited_seconds: float, fault: Fault | None) -> None:
@@ -50,7 +53,7 @@ class Recorder:
     def tool_call_begins(self, call: ToolCall) -> None:
         with self._lock:
             # A request is answered by the tool of its name, or by a dispatcher that is told the name.
-            names = [call.name, *call.arguments.values()]
+            names = [call.name, *call.arguments.values()] if self.marks_tools else []
             fitting = [use for use in self._open_requests() if use.name in names]
             asked = max(fitting, key=lambda use: use.arguments == call.arguments, default=None)
             if asked:

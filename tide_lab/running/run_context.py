@@ -8,24 +8,29 @@ from tide_lab.errors import TideError
 from tide_lab.models.meter import Meter
 from tide_lab.models.model import OFFLINE, Model
 from tide_lab.records.run_folder import RunInfo
+from tide_lab.suites.agent_config import AgentConfig
 from tide_lab.suites.code import refuse_stale_modules
 from tide_lab.suites.suite import Suite
 
 
 class RunContext:
     def __init__(self, suite: Suite, info: RunInfo, meter: Meter, key: bytes) -> None:
-        if suite.config.agent is None:
+        agent = None if info.plain_loop else suite.config.agent
+        if agent is None and not info.plain_loop:
             raise TideError(f'{suite.file} names no agent; add agent = "module:function" to run or replay')
         self.suite = suite
         self.info = info
         self.limits = suite.config.limits
-        self.agent: Callable[[list[dict[str, Any]]], Any] = suite.resolve(suite.config.agent)
         self.meter = meter
         self.key = key  # for the digests of masked values
+        self.notes: dict[str, None] = {}  # what attempts found that the run's readers must know
+        self.gateway = agent if isinstance(agent, AgentConfig) else None
         self._stand_in = suite.resolve(suite.config.stand_in) if suite.config.stand_in else None
         self._models: dict[tuple[str, str], Model] = {}
         self._lock = threading.Lock()
-        refuse_stale_modules(suite.import_roots, self.agent)
+        if isinstance(agent, str):
+            self.agent: Callable[..., Any] = suite.resolve(agent)
+            refuse_stale_modules(suite.import_roots, self.agent)
         for name in info.settings.get(suite.config.model_setting or "") or [None]:
             self.model(name).check_price()
 

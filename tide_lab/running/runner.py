@@ -52,10 +52,21 @@ def _crash_signature(trace: Trace) -> tuple[str, str] | None:
     return (trace.fault.detail.partition(":")[0], trace.fault.where) if trace.fault else None
 
 
-class Runner:
-    """Hands each finished trace to `keep`. `stopped` says why the run ended early, if it did."""
+def _called_a_model(trace: Trace) -> bool:
+    return any(call.role == "agent" for call in trace.model_calls)
 
-    def __init__(self, concurrency: int, probe: CrashProbe, keep: Callable[[Trace], None]) -> None:
+
+class Runner:
+    """Hands each finished trace to `keep`. `stopped` says why the run ended early, if it did.
+
+    With `alone_first`, scenarios run one at a time until a model call is seen: an agent that goes round the
+    gateway runs its real tools.
+    """
+
+    def __init__(
+        self, concurrency: int, probe: CrashProbe, keep: Callable[[Trace], None], alone_first: bool = False
+    ) -> None:
+        self._alone = alone_first
         self.stopped: Fault | None = None
         self.crash: BaseException | None = None
         self._concurrency, self._probe, self._keep = concurrency, probe, keep
@@ -89,9 +100,9 @@ class Runner:
                     attempt.cancel()
 
     def _launch(self, attempts: Iterator[Attempt], guard: Guard) -> bool:
-        while (
-            not self.stopped and len(self._active) < self._concurrency and (attempt := next(attempts, None))
-        ):
+        self._alone = self._alone and not any(_called_a_model(attempt.trace) for attempt in self._active)
+        most = 1 if self._alone else self._concurrency
+        while not self.stopped and len(self._active) < most and (attempt := next(attempts, None)):
             self._active[attempt] = future = spawn(attempt.run)
             guard.agents.add(future)
             future.add_done_callback(guard.agents.discard)
@@ -113,6 +124,7 @@ class Runner:
     def _collect(self, attempt: Attempt) -> None:
         trace = attempt.finish()
         del self._active[attempt]
+        self._alone = self._alone and not _called_a_model(trace)
         self.crash = self.crash or attempt.crash
         fault = trace.fault
         if fault and not fault.is_agents:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from tide_lab.errors import TideError, TideWarning
@@ -11,7 +12,7 @@ from tide_lab.records.run import Run
 from tide_lab.records.run_folder import RunInfo
 from tide_lab.records.scenario import Scenario
 from tide_lab.running.execution import OnTrace, execute
-from tide_lab.running.launching import RunRequest, live_run, replay_run, with_models
+from tide_lab.running.launching import NO_SUITE, RunRequest, choose_agent, live_run, replay_run, with_models
 from tide_lab.suites.config import SuiteConfig
 from tide_lab.suites.metering import meter_for
 from tide_lab.suites.scenarios import load_scenarios
@@ -82,8 +83,12 @@ class RunningVerbs(Verbs):
         price: Price | None = None,
         seed: int = 0,
         suite: str | None = None,
+        live: str | Sequence[str] = (),
+        prompt: str | Path | None = None,
     ) -> Run:
         """Runs today's agent on a run's questions, with the recorded clock and tool outputs.
+
+        With `prompt`, or where the run has no agent, a plain tool loop over `model` answers.
 
         Args:
             run: The run to replay, or its name.
@@ -97,17 +102,21 @@ class RunningVerbs(Verbs):
             price: Dollars per million input and output tokens, for a model whose price is not known.
             seed: Varies what an offline stand-in answers.
             suite: The suite whose agent answers, if not the run's own.
+            live: Read-only tools that run for real where the recording has no exact answer: names or patterns.
+            prompt: A file with a system prompt, in place of the recorded one. No agent is run.
         """
         source = self._open(run)
         if source.missing:
             raise TideError(
                 f"'{source.name}' is incomplete; finish it with `tide-lab resume {source.folder.name}`"
             )
-        opened = self._suite_of(source, suite)
+        opened = self._suite_or_defaults(suite or source.info.suite)
         name = name or self.runs.free_name(f"{source.folder.name[:80]}-replay")
         request = RunRequest(name, self._failed, model, price, settings or {}, repeats, only, max_cost, seed)
         recorded = {key: row.dimensions for key, row in source.rows.items()}
-        return self._start(opened, replay_run(opened, request, source.info, recorded), [], concurrency)
+        info = replay_run(opened, request, source.info, recorded)
+        choose_agent(info, opened, live, prompt)
+        return self._start(opened, info, [], concurrency)
 
     def resume(
         self,
@@ -127,7 +136,7 @@ class RunningVerbs(Verbs):
         """
         stopped = self._open(run)
         if stopped.missing or (stopped.info.plan and not stopped.info.layers):
-            suite = self._suite_of(stopped)
+            suite = self._suite_or_defaults(stopped.info.suite)
             with stopped.folder.locked(), _exporting(suite, stopped.folder.name) as on_trace:
                 info = stopped.info
                 info.max_cost = info.max_cost if max_cost is None else max_cost
@@ -135,6 +144,9 @@ class RunningVerbs(Verbs):
                 scenarios = load_scenarios(suite, info.settings) if info.kind == "live" else []
                 execute(stopped.folder, suite, info, scenarios, concurrency, on_trace, self.scheduler)
         return stopped
+
+    def _suite_or_defaults(self, name: str | None) -> Suite:
+        return self.suite(name) if name else Suite(self.path / "scenarios" / NO_SUITE, SuiteConfig())
 
     def _failed(self, run: str) -> set[str]:
         return self.runs[run].failed()

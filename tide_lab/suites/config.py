@@ -1,9 +1,9 @@
 """suite.toml, as checked on reading."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from tide_lab.errors import TideError, first_problem
 from tide_lab.masking.rules import MaskingRules
@@ -11,6 +11,7 @@ from tide_lab.models.config import ModelConfig, RetryPolicy
 from tide_lab.records.base import Section
 from tide_lab.records.layers import SettingLayer
 from tide_lab.records.standing import Gate
+from tide_lab.suites.agent_config import AgentConfig
 from tide_lab.suites.exchange_config import ExportConfig, ImportMap
 from tide_lab.suites.nightly_config import NightlyConfig
 from tide_lab.text import read_toml
@@ -77,7 +78,8 @@ class RubricConfig(Section):
 
 class SuiteConfig(Section):
     description: str = ""
-    agent: str | None = None  # module:function
+    agent: str | AgentConfig | None = None  # module:function in this process, or a table for the gateway
+    history: Literal["text", "anthropic", "openai", "responses"] = "text"  # the rest add earlier tool calls
     scenarios: str | None = None  # a file, or a module:function that takes the settings
     model: str | None = None
     model_setting: str | None = (
@@ -105,8 +107,17 @@ class SuiteConfig(Section):
     export: ExportConfig = Field(default_factory=ExportConfig)
     nightly: NightlyConfig = Field(default_factory=NightlyConfig)
 
+    @field_validator("agent", mode="before")
+    @classmethod
+    def _table(cls, agent: Any) -> Any:
+        """Checked here, so that an error is about the table and not about both kinds of agent."""
+        return AgentConfig.model_validate(agent) if isinstance(agent, dict) else agent
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        used = self.agent.settings_used if isinstance(self.agent, AgentConfig) else set()
+        if unknown := sorted(used - self.settings.keys()):
+            raise ValueError(f"[agent] uses {{settings.{unknown[0]}}}, which is not under [settings]")
         if not self.masking.enabled and not self.invented_data:
             raise ValueError("masking can be turned off only in a suite that says invented_data = true")
         if unknown := sorted(self.setting_layers.keys() - self.settings.keys()):

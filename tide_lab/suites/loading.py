@@ -7,6 +7,7 @@ Two workspaces therefore never share a module, and an edit made while a kernel l
 import builtins
 import hashlib
 import importlib
+import os
 import sys
 import threading
 import traceback
@@ -21,23 +22,44 @@ from typing import Any
 PREFIX = "_tide_suite_"
 # A prompt that a module reads as it is imported is as much a part of the loaded code as the module is.
 _LOADED_WITH_CODE = {".py", ".md", ".txt", ".toml", ".json", ".yaml", ".yml", ".j2", ".jinja", ".sql"}
+_LOADED_WITH_CODE |= {
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".mts",
+    ".go",
+    ".rb",
+    ".rs",
+    ".java",
+    ".cs",
+    ".php",
+    ".sh",
+}
+_NOT_SOURCE = {"__pycache__", "node_modules"}
 _lock = threading.Lock()
 # The extra folders from which a top-level module may import: a suite's package, and whatever was found there.
 _roots: dict[str, list[str]] = {}
 
 
+def suite_files(folder: Path) -> list[Path]:
+    """The suite's own files: not hidden ones, caches, locks or installed packages."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "." and name not in _NOT_SOURCE and not Path(parent, name, "pyvenv.cfg").exists()
+        ]
+        found += [Path(parent, name) for name in names if name[0] != "." and not name.endswith(".lock")]
+    return sorted(path for path in found if path.is_file())
+
+
 def source_digest(folder: Path) -> str:
     total = hashlib.sha256()
-    for path in sorted(folder.rglob("*")):
-        relative = path.relative_to(folder)
-        hidden = any(part.startswith(".") for part in relative.parts)
-        if (
-            path.suffix in _LOADED_WITH_CODE
-            and not hidden
-            and relative != Path("suite.toml")
-            and path.is_file()
-        ):
-            total.update(relative.as_posix().encode() + b"\0" + path.read_bytes())
+    for path in suite_files(folder):
+        if path.suffix in _LOADED_WITH_CODE and path != folder / "suite.toml":
+            total.update(path.relative_to(folder).as_posix().encode() + b"\0" + path.read_bytes())
     return total.hexdigest()[:16]
 
 

@@ -12,11 +12,12 @@ from tide_lab.suites.config import SuiteConfig, read_config
 
 
 class Suite:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, config: SuiteConfig | None = None) -> None:
+        """With `config`, no suite.toml is read: that stands for a run that belongs to no suite."""
         self.folder = folder.resolve()
         self.name = self.folder.name
         self.file = self.folder / "suite.toml"
-        self.config: SuiteConfig = read_config(self.file)
+        self.config: SuiteConfig = config or read_config(self.file)
 
     @cached_property
     def version(self) -> str:

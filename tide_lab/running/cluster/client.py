@@ -16,8 +16,8 @@ from tide_lab.models.failures import ModelError
 from tide_lab.models.meter import Meter
 from tide_lab.models.threads import spawn
 from tide_lab.running.cluster.profiler import safe_profiler
-from tide_lab.suites.config import Limits
-from tide_lab.suites.scaffold import own_files
+from tide_lab.suites.config import Limits, SuiteConfig
+from tide_lab.suites.loading import suite_files
 from tide_lab.suites.suite import Suite
 
 T = TypeVar("T")
@@ -33,6 +33,7 @@ class WorkerContext:
 
     suite: Suite | None
     meter: Meter
+    resources: ExitStack  # closed when the work is over
     kept: dict[str, Any] = field(default_factory=dict)
     over: threading.Event = field(default_factory=threading.Event)
 
@@ -157,7 +158,7 @@ def _connected(scheduler: Any) -> Iterator[Any]:
 
 
 def _contents(folder: Path) -> dict[str, bytes]:
-    return {name.as_posix(): path.read_bytes() for name, path in own_files(folder)}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in suite_files(folder)}
 
 
 @dataclass
@@ -167,7 +168,7 @@ class _Arguments:
     args: tuple[Any, ...]
 
 
-_contexts: dict[str, tuple[WorkerContext, ExitStack]] = {}  # on a worker
+_contexts: dict[str, WorkerContext] = {}  # on a worker
 _lock = threading.Lock()
 
 
@@ -179,13 +180,13 @@ def _call_on_worker(payload: _Payload, function: Callable[..., T], arguments: _A
     with _lock:
         if payload.budget not in _contexts:
             stack, meter = ExitStack(), copy.copy(payload.meter)
-            context = WorkerContext(_suite_here(payload, stack), meter)
+            context = WorkerContext(_suite_here(payload, stack), meter, stack)
             stack.enter_context(safe_profiler())
             meter.budget = SharedBudget(get_client(), get_worker().address, payload.budget, payload.cap)
             stack.callback(meter.budget.close)
             stack.callback(context.over.set)
-            _contexts[payload.budget] = context, stack
-        context = _contexts[payload.budget][0]
+            _contexts[payload.budget] = context
+        context = _contexts[payload.budget]
     return function(context, *arguments.args)
 
 
@@ -194,6 +195,8 @@ def _suite_here(payload: _Payload, stack: ExitStack) -> Suite | None:
     folder = payload.folder
     if folder is None:
         return None
+    if not payload.files:
+        return Suite(folder, SuiteConfig())
     if not folder.is_dir() or _contents(folder) != payload.files:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "scenarios", folder.name)
         for name, content in payload.files.items():
@@ -205,4 +208,4 @@ def _suite_here(payload: _Payload, stack: ExitStack) -> Suite | None:
 def _close_context(budget: str) -> None:
     """Runs on the worker's event loop, which whoever holds the lock may be waiting for."""
     if found := _contexts.pop(budget, None):
-        found[1].close()
+        found.resources.close()
