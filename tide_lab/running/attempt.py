@@ -136,8 +136,10 @@ class Attempt(Recorder):
         for turn in trace.turns:
             if turn.recorded_answer == turn.answer or turn is trace.turns[-1]:
                 turn.recorded_answer = None
-        earlier = self.recording.trace.seals if self.recording else None
-        return mask_trace(trace, self.run_context.suite.config.masking, self.run_context.key, earlier)
+        rules = self.run_context.suite.config.masking
+        if self.recording:
+            return self.recording.mask(trace, self.trace, rules)
+        return mask_trace(trace, rules, self.run_context.key)
 
     def model_call_begins(self, call: ModelCall, body: dict[str, Any]) -> None:
         with self._lock:

@@ -108,6 +108,7 @@ def execute(
                 info.stopped = trace.fault
                 return
             lines.add(trace)
+            run_context.notes.update({call.match_note: None for call in trace.tool_calls if call.match_note})
             on_trace(trace)
             advance(1, meter.budget.spent)
 

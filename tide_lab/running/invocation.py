@@ -15,7 +15,8 @@ from tide_lab.records.trace import ToolCall
 from tide_lab.running.agent_api import as_attempt
 from tide_lab.running.recorder import Recorder
 from tide_lab.running.serving import Server
-from tide_lab.running.values import as_json, freeze, name_of
+from tide_lab.running.values import as_json, name_of, snapshot
+from tide_lab.suites.agent_config import matches
 from tide_lab.suites.code import code_fingerprint
 
 _inside_tool: ContextVar[bool] = ContextVar("tide_lab_inside_tool", default=False)
@@ -49,14 +50,20 @@ class Tool:
         )
         bound = self._record_arguments(call, args, kwargs, attempt.run_context.key if attempt else b"")
         # A tool that another tool calls is recorded only if it writes.
-        if not _inside_tool.get() or self.writes:
+        nested = _inside_tool.get()
+        if not nested or self.writes:
             recorder.tool_call_begins(call)
         began = time.monotonic()
         with _running(call, began):
             if attempt and not bound:
                 self.signature.bind(*args, **kwargs)  # raises what the call would
             if attempt and attempt.recording:
-                return self._server.serve(attempt.recording, call, self._awaited)
+                # A tool can be inside another only if that one runs live.
+                live = not self.writes and (nested or matches(self.name, attempt.run_context.info.live))
+                recorded = self._server.find(attempt.recording, call, exact_only=live)
+                if recorded or not live:
+                    return self._server.serve(attempt.recording, call, recorded, self._awaited)
+                call.match = "live"
             if attempt and self.writes and self.name not in attempt.run_context.suite.config.allow_writes:
                 call.stubbed = True
                 result = self._stubbed(args, kwargs)
@@ -108,7 +115,7 @@ def _running(call: ToolCall, began: float, delivery: str | None = None) -> Itera
     try:
         yield
     except Exception as error:
-        if call.match is None:
+        if call.match in (None, "live"):
             call.error = f"{type(error).__name__}: {error}"
             call.shape = {"raised": name_of(type(error)), "delivery": delivery}
         raise
@@ -118,7 +125,7 @@ def _running(call: ToolCall, began: float, delivery: str | None = None) -> Itera
 
 
 def _record_output(call: ToolCall, result: Any, delivery: str | None = None) -> None:
-    call.output, shape = freeze(result)
+    call.output, shape = snapshot(result)
     call.shape = {"output": shape, "delivery": delivery} if shape or delivery else None
 
 

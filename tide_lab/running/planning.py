@@ -95,12 +95,20 @@ def plan_replay(run_context: RunContext, source: RunFolder, keys: list[Key]) -> 
     if gone := sorted(wanted - offsets.keys()):
         raise TideError(f"{source.traces_file} has no recording of '{gone[0]}'; restore that run")
 
+    then, now = source.read(), run_context.info
+    same_agent = (then.suite_version, then.settings, then.model) == (
+        run_context.suite.version,
+        now.settings,
+        now.model,
+    )
     inferred = infer_tools(source.traces()) if plain_loop else []
 
     def planned(name: str, repeat: int) -> Planned:
         recorded = offsets[name]
         offset = recorded.get(repeat, recorded[sorted(recorded)[repeat % len(recorded)]])
-        recording = Recording(files.read_line(Trace, source.traces_file, offset), run_context.key, harmless)
+        recording = Recording(
+            files.read_line(Trace, source.traces_file, offset), run_context.key, harmless, same_agent
+        )
         if inferred and not recording.trace.tools:
             recording.trace.tools = inferred
             run_context.notes[_INFERRED] = None

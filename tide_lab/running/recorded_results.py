@@ -13,7 +13,7 @@ def from_recording(use: ToolUse, recording: Recording, trace: Trace, *, exact_on
     properties = (schema or {}).get("properties") or {}
     defaults = {key: p["default"] for key, p in properties.items() if isinstance(p, dict) and "default" in p}
     call = ToolCall(id=use.id, name=use.name, arguments=use.arguments, started=utc_now(), seconds=0)
-    call.match, recorded = recording.answer(call, defaults)
+    call.match, recorded = recording.answer(call, defaults, exact_only)
     if recorded is None:
         call.output = {"error": f"{call.name} is not available: this is a replay, and it was not recorded."}
         return call

@@ -33,8 +33,11 @@ class Server:
         self._function, self._defaults = function, defaults
         self._package = (getattr(function, "__module__", None) or "").partition(".")[0]
 
-    def serve(self, recording: Recording, call: ToolCall, awaited: bool) -> Any:
-        call.match, recorded = recording.answer(call, self._defaults)
+    def find(self, recording: Recording, call: ToolCall, exact_only: bool) -> ToolCall | None:
+        call.match, recorded = recording.answer(call, self._defaults, exact_only)
+        return recorded
+
+    def serve(self, recording: Recording, call: ToolCall, recorded: ToolCall | None, awaited: bool) -> Any:
         if recorded is None:
             call.output = {
                 "error": f"{call.name} is not available: this is a replay, and it was not recorded."

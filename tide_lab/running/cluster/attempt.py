@@ -26,7 +26,8 @@ class RemoteAttempt(Attempt):
         self._result: Trace | None = None
 
     def run(self) -> None:
-        recorded = (self.recording.trace, self.recording.harmless) if self.recording else None
+        recording = self.recording
+        recorded = (recording.trace, recording.harmless, recording.same_agent) if recording else None
         try:
             self._result, notes = self._cluster.call(
                 _run_on_worker, self.run_context.info, self.run_context.key, self.trace, recorded
@@ -49,7 +50,7 @@ def _run_on_worker(
     info: RunInfo,
     key: bytes,
     planned: Trace,
-    recorded: tuple[Trace, Container[str]] | None,
+    recorded: tuple[Trace, Container[str], bool] | None,
 ) -> tuple[Trace, dict[str, None]]:
     assert worker.suite is not None
     with _opening:
@@ -57,7 +58,7 @@ def _run_on_worker(
             run_context = RunContext(worker.suite, info, worker.meter, key)
             worker.kept["agent"] = run_context, worker.resources.enter_context(open_agent(run_context))
     run_context, new_attempt = worker.kept["agent"]
-    recording = Recording(recorded[0], key, recorded[1]) if recorded else None
+    recording = Recording(recorded[0], key, *recorded[1:]) if recorded else None
     finished: list[Trace] = []
     runner = Runner(1, CrashProbe([]), finished.append)
     attempt = new_attempt(planned.model_copy(deep=True), recording)
