@@ -1,5 +1,6 @@
 """Every page and widget counts the same failures."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -7,7 +8,8 @@ from bs4 import BeautifulSoup
 
 import tide_lab as tl
 from tests.failures.noted import NOTES, first_round
-from tests.labelled import do, store, trace
+from tests.labelled import CRITIQUE, do, store, trace
+from tests.reporting.in_process import no_kernel, text_of
 from tide_lab.failures.collecting import UNTYPED
 from tide_lab.records.verdict import Verdict
 
@@ -80,3 +82,47 @@ def test_what_only_a_label_fails_is_listed_and_can_be_filed_but_is_not_counted(l
     do(namer, "file", name="Wordy")
     assert list(lab.failures(run, grader="labels").type) == ["Wordy"]
     assert "Wordy" not in in_the_explorer(lab.explore(run))
+
+
+def pages_of(lab, name, **parameters):
+    with no_kernel():
+        path = lab.report(name, **parameters)
+    return BeautifulSoup(path.read_text().partition("<body>")[2], "html.parser"), text_of(path)
+
+
+def chart_rows(page, title):
+    specs = [json.loads(chart["data-spec"]) for chart in page.select(".chart")]
+    spec = next(spec for spec in specs if title in " ".join(spec["title"]["text"]))
+    return max(spec["datasets"].values(), key=len)
+
+
+@pytest.mark.slow
+def test_the_pages_charts_and_tables_add_up_to_their_headings(samples):
+    first, last = (in_the_table(samples, run) for run in ROUNDS)
+    summary, text = pages_of(samples, "cycle_summary", before=ROUNDS[0], after=ROUNDS[1])
+    assert sum(row["count"] for row in chart_rows(summary, "first round's")) == first.total()
+    assert sum(row["count"] for row in chart_rows(summary, "left") if "after" in row["text"]) == last.total()
+    assert sum(int(cell.text) for cell in summary.select(".remaining td.number")) == last.total()
+    for row in samples.compare(*ROUNDS).failure_types().query("had > 0").itertuples():
+        assert (
+            f"{row.failure_type} {row.failures_before} {row.failures_after} {row.fixed} of {row.had}" in text
+        )
+
+    report, _ = pages_of(samples, "run_report", run=ROUNDS[1])
+    assert {row["label"]: row["count"] for row in chart_rows(report, "made up")} == last
+
+    tour, text = pages_of(samples, "explore_failures", run=ROUNDS[0], later=ROUNDS[1])
+    table = next(table for table in tour.select("table") if "Definition" in table.text)
+    rows = [[cell.text for cell in row.select("td")] for row in table.select("tbody tr")]
+    assert sum(int(row[1]) for row in rows) == first.total() and int(rows[0][1]) == max(first.values())
+    assert f"{first.total()} fall short" in text
+
+
+def test_the_tour_uses_one_grader_and_calls_nothing_ungraded_a_pass(lab):
+    run = store(lab, judged=False)
+    text = pages_of(lab, "explore_failures", run=run.name, later=None)[1]
+    assert "it is not known which fall short" in text and "0 fall short" not in text
+    text = pages_of(lab, "explore_failures", run=store(lab, name="judged").name, later=None, grader="checks")[
+        1
+    ]
+    assert "5 fall short" in text and CRITIQUE not in text and "the judge '" not in text.lower()

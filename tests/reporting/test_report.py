@@ -56,3 +56,14 @@ def test_a_notebook_that_fails_leaves_its_error_and_the_earlier_page(lab):
     with pytest.raises(tl.TideError, match=r"ZeroDivisionError.*mine.failed.ipynb"):
         lab.report("mine")
     assert (lab.path / "reports/mine.html").read_text() == "earlier"
+
+
+def test_a_chart_of_many_rows_draws_in_a_notebook_of_ones_own(lab, open_offline):
+    source = "import altair as alt, pandas as pd\n"
+    source += "alt.Chart(pd.DataFrame({'n': range(6000)})).mark_bar().encode(y='count()')"
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)]), lab.path / "mine.ipynb"
+    )
+    page = open_offline(lab.report(str(lab.path / "mine.ipynb")))
+    page.locator(".chart svg").get_by_text("6,000").wait_for()
+    assert page.problems == []

@@ -3,11 +3,14 @@
 import html
 import json
 import re
+import shutil
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 
 import tide_lab as tl
+from tests.labelled import store
 from tests.reporting.in_process import no_kernel, text_of
 from tests.studies.studied import label, write_suite
 from tide_lab.reporting.index import write_index
@@ -188,3 +191,57 @@ def test_the_index_lists_a_page_of_version_0_1_and_a_page_of_no_known_origin(lab
     (folder / "stray.html").write_text("<p>Hello</p>")
     text = text_of(write_index(lab.path))
     assert all(words in text for words in ("Old & good", "40 passed", "stray"))
+
+
+def test_the_summarys_first_screen_says_what_still_fails_with_an_example(lab, rounds, open_offline):
+    page = open_offline(lab.report("cycle_summary", before="a", after="b"))
+    card = page.locator(".remaining")
+    assert (
+        "3 answers still fail" in page.inner_text(".finding") and "3 of 40 answers in b" in card.inner_text()
+    )
+    scenario = re.search(r"scenario (\w+)", card.text_content())[1]
+    assert scenario in rounds[1].failed() and rounds[1].trace(scenario).answer in card.inner_text()
+    assert card.bounding_box()["y"] + card.bounding_box()["height"] < 768
+
+
+def test_the_index_says_where_to_start_and_pages_link_to_those_on_their_runs(lab, rounds):
+    summary = lab.report("cycle_summary", before="a", after="b")
+    report, bare = lab.report("run_report", run="b"), lab.report("run_report", run="a", no_content=True)
+
+    def links(path, within):
+        return [a["href"] for a in BeautifulSoup(path.read_text(), "html.parser").select(within)]
+
+    assert links(lab.path / "reports/index.html", "a.start") == [summary.name]
+    assert links(summary, "nav a") == [report.name, "index.html"]
+    assert links(report, "nav a") == [summary.name, "index.html"] and links(bare, "nav a") == []
+    report.unlink()
+    write_index(lab.path)
+    assert links(summary, "nav a") == ["index.html"]
+
+
+@pytest.mark.slow
+def test_the_index_never_joins_the_samples_to_ones_own_runs(lab):
+    lab.init()
+    lab.report("cycle_summary", before="sample-round-1", after="sample-round-2")
+    shutil.copytree(lab.path / "runs/sample-round-1", lab.path / "runs/mine")
+    own = lab.report("run_report", run="mine")
+    index = BeautifulSoup((lab.path / "reports/index.html").read_text(), "html.parser")
+    lines = [json.loads(chart["data-spec"])["data"]["values"] for chart in index.select(".chart")]
+    assert [[point["name"] for point in line] for line in lines] == [["sample-round-1", "sample-round-2"]]
+    assert index.select_one("a.start")["href"] == own.name
+
+
+def test_parameters_that_differ_only_in_name_give_two_pages(lab):
+    cells = [nbformat.v4.new_code_cell("left = right = 0", metadata={"tags": ["parameters"]})]
+    cells.append(nbformat.v4.new_code_cell("import tide_lab as tl\ntl.page.say(f'{left} and {right}')"))
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), path := lab.path / "mine.ipynb")
+    pages = [lab.report(str(path), **{name: 7}) for name in ("left", "right", "left", "right")]
+    assert pages[:2] == pages[2:] and pages[0].name == "mine_7.html"
+    assert "7 and 0" in text_of(pages[0]) and "0 and 7" in text_of(pages[1])
+
+
+def test_only_the_checks_that_flagged_something_are_counted_as_flagging(lab):
+    story = tl.story.RunStory(store(lab))
+    assert (
+        story.checks.query("status == 'pass'").check.nunique() > 1 and ", 1 flagged 5 of 20" in story.checked
+    )

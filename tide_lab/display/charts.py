@@ -1,4 +1,4 @@
-"""`tl.charts`: Altair charts in Tide Lab's style. `GOOD`, `BAD` and `QUIET` are its blue, orange and grey."""
+"""`tl.charts`: Altair charts in one style. `GOOD`, `BAD` and `QUIET` are blue, orange and grey; `INK` is for text."""
 
 from typing import Any
 
@@ -7,9 +7,9 @@ import pandas as pd
 
 from tide_lab.display import theme
 
-__all__ = ["BAD", "GOOD", "QUIET", "bars", "intervals", "title", "use_style", "whole_numbers"]
+__all__ = ["BAD", "GOOD", "INK", "QUIET", "bars", "intervals", "title", "use_style", "whole_numbers"]
 
-GOOD, BAD, QUIET, MIME = theme.GOOD, theme.BAD, theme.QUIET, theme.MIME
+GOOD, BAD, QUIET, INK, MIME = theme.GOOD, theme.BAD, theme.QUIET, theme.INK, theme.MIME
 _PHONE = 330  # a chart's width on a phone, in pixels
 
 
@@ -17,16 +17,18 @@ def use_style() -> None:
     """Call once in a notebook. Charts then draw with no network, and dollar signs in tables stay dollar signs."""
     alt.theme.register("tide", enable=True)(theme.theme)
     alt.renderers.register("tide", _bundle)
+    alt.data_transformers.disable_max_rows()
     alt.renderers.enable("tide")
     pd.options.display.html.use_mathjax = False
     pd.options.styler.html.mathjax = False
 
 
-def _bundle(spec: dict[str, Any], **_: Any) -> dict[str, Any]:
+def _bundle(spec: dict[str, Any], **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """Gives a chart a fixed width, since JupyterLab redraws a "container" chart for ever. Reports undo this."""
     if spec.get("width") == "container":
         spec = spec | {"width": 700, "usermeta": spec.get("usermeta", {}) | {"fitted": True}}
-    return {MIME: spec, "text/plain": "<a chart>"}
+    # As SVG, its text can follow JupyterLab's theme.
+    return {MIME: spec, "text/plain": "<a chart>"}, {MIME: {"embed_options": {"renderer": "svg"}}}
 
 
 def whole_numbers() -> alt.Axis:
@@ -73,14 +75,14 @@ def intervals(
     colour = alt.Color("colour:N", scale=None)
     drop = alt.expr(f"{tight} ? 15 : 8")
     layers = [
-        base.mark_rule(color="#e9edf1", size=1, yOffset=drop),
+        base.mark_rule(color=theme.GRID, size=1, yOffset=drop),
         base.mark_rule(size=3, strokeCap="round", yOffset=drop).encode(x, x2="high:Q", color=colour),
         base.mark_circle(size=90, opacity=1, yOffset=drop).encode(x="estimate:Q", color=colour),
         base.mark_text(
             align="left",
             dy=alt.expr(f"{tight} ? -14 : -8"),
             fontSize=12.5,
-            color="#1c2733",
+            color=theme.INK,
             limit=alt.expr("width"),
         ).encode(x=alt.value(0), text="label:N"),
         base.mark_text(
@@ -88,11 +90,11 @@ def intervals(
             x=alt.expr(f"{tight} ? 0 : width"),
             dy=alt.expr(f"{tight} ? 1 : -8"),
             fontSize=12,
-            color="#5a6775",
+            color=theme.FAINT,
         ).encode(text="text:N"),
     ]
     if (at := 0 if change else mark) is not None:
-        tick = base.mark_tick(color="#1c2733", size=12, opacity=0.7, orient="vertical", yOffset=drop)
+        tick = base.mark_tick(color=theme.INK, size=12, opacity=0.7, orient="vertical", yOffset=drop)
         layers.insert(1, tick.encode(x=alt.datum(at)))
     return alt.layer(*layers, title=heading, height=(54 if needs > _PHONE else 40) * len(data))
 
@@ -117,13 +119,13 @@ def bars(rows: pd.DataFrame, heading: alt.Title) -> Any:
     y = alt.Y("top:Q", scale=None)
     base = alt.Chart(data).encode(y=y, tooltip=["label:N", "text:N"])
     words = alt.Chart(data[first]).mark_text(
-        align="left", dy=-16, fontSize=12.5, color="#1c2733", limit=alt.expr("width")
+        align="left", dy=-16, fontSize=12.5, color=theme.INK, limit=alt.expr("width")
     )
     return alt.layer(
         base.mark_rect(yOffset=-6, y2Offset=6, cornerRadius=1.5).encode(
             x, x2=alt.datum(0), y2="top:Q", color=alt.Color("colour:N", scale=None)
         ),
-        base.mark_text(align="left", dx=5, dy=1, fontSize=12, color="#5a6775").encode(x, text="text:N"),
+        base.mark_text(align="left", dx=5, dy=1, fontSize=12, color=theme.FAINT).encode(x, text="text:N"),
         words.encode(x=alt.value(0), y=y, text="label:N"),
         title=heading,
         height=int(data.top.max()) + 8,

@@ -95,7 +95,7 @@ def section(question: str, lead: str = "") -> Html:
         question: The heading.
         lead: The paragraph under it.
     """
-    return Html(Markup("<h2>{}</h2><p>{}</p>").format(question, lead))
+    return Html(Markup("<h2>{}</h2>").format(question) + (Markup("<p>{}</p>").format(lead) if lead else ""))
 
 
 def fold(summary: str, *pieces: Html, open: bool = False) -> Html:
@@ -224,9 +224,10 @@ def foot(runs: Iterable[Run], grader: Grader) -> Html:
         runs: The runs that the page uses.
         grader: As `run.grader()` returns it.
     """
-    lines, rates, stand_in = [], [], False
+    lines, rates, names, stand_in = [], [], [], False
     for run in runs:
         info = run.info
+        names.append(run.name)
         rates += _rate_of(run, grader)
         stand_in |= run.stand_in
         kind = {"replay": f"replay of {info.source}", "import": f"imported from {info.source}"}.get(
@@ -238,7 +239,7 @@ def foot(runs: Iterable[Run], grader: Grader) -> Html:
         parts = [kind, f"{info.created:%Y-%m-%d %H:%M} UTC", models, settings, commit]
         lines.append(f"{run.name}: {' · '.join(part for part in parts if part)}")
     body = render("foot.html", lines=[*lines, f"Graded by {grader}."]).body
-    return Html(body, index_data={"rates": rates, "stand_in": stand_in})
+    return Html(body, index_data={"rates": rates, "runs": names, "stand_in": stand_in})
 
 
 def _rate_of(run: Run, grader: Grader) -> list[dict[str, object]]:

@@ -4,26 +4,37 @@ from textwrap import wrap
 from typing import Any
 
 GOOD, BAD, QUIET = "#0072b2", "#d55e00", "#9aa5b1"
+# Text takes the page's own colour, and the rest suits a light page and a dark one.
+INK, FAINT, GRID = "currentColor", "#74808d", "#8090a02e"
 MIME = "application/vnd.vegalite.v5+json"  # the newest that JupyterLab draws with no network
 _FONT = 'system-ui, -apple-system, "Segoe UI", "Noto Sans", sans-serif'
 
 
 def theme() -> Any:
-    text = {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal", "labelColor": "#3c4956"}
+    text = {
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "labelColor": INK,
+        "titleColor": INK,
+    }
     return {
         "width": "container",
         "autosize": {"type": "fit-x", "contains": "padding"},
         "config": {
             "font": _FONT,
+            "background": "transparent",
+            "header": {"labelColor": INK, "titleColor": INK},
             "view": {"stroke": None},
             "title": {
                 "anchor": "start",
                 "fontSize": 14,
                 "fontWeight": 600,
                 "offset": 10,
-                "subtitleColor": "#5a6775",
+                "color": INK,
+                "subtitleColor": FAINT,
             },
-            "axis": {**text, "gridColor": "#e9edf1", "domain": False, "ticks": False, "labelPadding": 6},
+            "axis": {**text, "gridColor": GRID, "domain": False, "ticks": False, "labelPadding": 6},
             "legend": {**text, "orient": "bottom", "title": None},
             "mark": {"color": GOOD},
             "range": {"category": [GOOD, BAD, "#009e73", "#e69f00", "#cc79a7", "#56b4e9", QUIET]},

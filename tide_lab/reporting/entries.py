@@ -1,6 +1,7 @@
 """What the index says of each report. It is stored as NAME.json, beside NAME.html."""
 
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ from bs4 import BeautifulSoup
 from pydantic import BaseModel, Field, ValidationError
 
 from tide_lab.display.markup import INDEX_MIME
+from tide_lab.records import files
 from tide_lab.records.base import utc_now
 from tide_lab.reporting.exporting import outputs_of
 from tide_lab.reporting.trend import Point
+from tide_lab.suites.scaffold import SHIPPED
 
 _HEAD_LINES = 12
 
@@ -24,6 +27,19 @@ class Entry(BaseModel):
     stand_in: bool = False
     made: datetime = Field(default_factory=utc_now)
     rates: list[Point] = []
+    runs: list[str] = []
+    parameters: str | None = None  # a digest of what the notebook was given
+    links: list[str] | None = None  # the pages that it links to; None until the index has seen it
+
+    @property
+    def on_samples(self) -> bool:
+        runs = self.runs or [point.name for point in self.rates]
+        return bool(runs) and all(map(is_sample, runs))
+
+
+@cache
+def is_sample(run: str) -> bool:
+    return run.startswith("sample-") and (SHIPPED / "runs" / run.partition("@")[0]).is_dir()
 
 
 def index_data(notebook: Any) -> dict[str, Any]:
@@ -38,6 +54,10 @@ def headline_text(notebook: Any) -> dict[str, str]:
     top = BeautifulSoup(next((piece for piece in shown if 'class="finding"' in piece), ""), "html.parser")
     parts = {"title": "h1", "about": ".eyebrow", "finding": ".finding"}
     return {key: node.get_text() for key, part in parts.items() if (node := top.select_one(part))}
+
+
+def write_entry(page: Path, entry: Entry) -> None:
+    files.replace(page.with_suffix(".json"), entry.model_dump_json(indent=1))
 
 
 def read_entry(page: Path) -> Entry:

@@ -14,6 +14,8 @@ from nbclient.exceptions import DeadKernelError
 
 from tide_lab.errors import TideError, suggest
 
+# So that a notebook's Altair charts draw offline, and at any size, even if it never asks for that.
+_START = "__import__('tide_lab').charts.use_style()"
 _OWN_ERRORS = ("TideError", "NoSuchRun")
 
 
@@ -41,6 +43,7 @@ def execute(
                 "-f",
                 "{connection_file}",
                 "--log-level=ERROR",
+                f"--IPKernelApp.exec_lines={_START}",
             ]
             return KernelSpec(argv=argv, language="python", display_name="Python", env=environment)
 

@@ -8,7 +8,7 @@ from typing import Any
 import vl_convert
 from nbconvert import HTMLExporter
 
-from tide_lab.display.markup import style_tag
+from tide_lab.display.markup import script_tag, style_tag
 
 _EXPOSE = "window.vegaEmbed = vegaEmbed;"
 CHART_TYPES = [f"application/vnd.vegalite.v{version}{mark}json" for version in (5, 6) for mark in "+."]
@@ -25,6 +25,7 @@ def to_html(notebook: Any, title: str, command: str = "") -> str:
         "title": title,
         "command": command,
         "styles": style_tag(),
+        "script": script_tag(),
         "chart_types": CHART_TYPES,
         "vega": _vega() if charts else "",
     }

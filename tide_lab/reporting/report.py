@@ -18,16 +18,13 @@ def make_report(root: Path, name: str, parameters: dict[str, Any], no_content: b
     notebook = _find(root, name)
     import nbformat
 
-    from tide_lab.reporting.entries import Entry, headline_text, index_data
+    from tide_lab.reporting.entries import Entry, headline_text, index_data, write_entry
     from tide_lab.reporting.executing import execute
     from tide_lab.reporting.exporting import to_html
     from tide_lab.reporting.index import write_index
     from tide_lab.reporting.withholding import withhold
 
-    stem = "_".join([notebook.stem, *map(str, parameters.values())]).replace(",", "+")
-    if not re.fullmatch(r"[\w.@+-]{1,120}", stem):
-        stem = f"{notebook.stem}_{digest(parameters)[:8]}"
-    page = root / "reports" / f"{stem}{'_no-content' if no_content else ''}.html"
+    page = _page_for(root / "reports", notebook.stem, parameters, "_no-content" if no_content else "")
     given = {key: _from_anywhere(value, root) for key, value in parameters.items()}
     executed, cause = execute(
         notebook, given, root, {VARIABLE: str(root), NO_CONTENT: "1" if no_content else ""}
@@ -46,11 +43,23 @@ def make_report(root: Path, name: str, parameters: dict[str, Any], no_content: b
     entry = Entry.model_validate({"kind": kind, "no_content": no_content, **headline_text(executed), **rates})
     html = to_html(executed, f"{entry.kind}: {entry.title}".strip(": "), command)
     files.replace(page.with_suffix(".ipynb"), nbformat.writes(executed))
-    files.replace(page.with_suffix(".json"), entry.model_dump_json(indent=1))
     files.replace(page, html)
+    write_entry(page, entry.model_copy(update={"parameters": digest(parameters)}))
     failed.unlink(missing_ok=True)
     write_index(root)
     return page
+
+
+def _page_for(folder: Path, notebook: str, parameters: dict[str, Any], ending: str) -> Path:
+    """Named after the parameters' values; where other parameters have that name already, after their digest too."""
+    from tide_lab.reporting.entries import read_entry
+
+    stem, own = "_".join([notebook, *map(str, parameters.values())]).replace(",", "+"), digest(parameters)
+    if not re.fullmatch(r"[\w.@+-]{1,120}", stem):
+        return folder / f"{notebook}_{own[:8]}{ending}.html"
+    plain, marked = folder / f"{stem}{ending}.html", folder / f"{stem}_{own[:8]}{ending}.html"
+    taken = plain.exists() and read_entry(plain).parameters not in (None, own)
+    return marked if taken or marked.exists() else plain
 
 
 def _from_anywhere(value: Any, root: Path) -> Any:

@@ -36,7 +36,7 @@ def trend(subject: str, points: list[Point]) -> dict[str, Any]:
     if len({point.graded_by.partition(" (")[0] for point in points}) > 1:
         detail += " The grader changed along the way, which alone can move the rate."
     if any(point.stand_in for point in points):
-        detail += " Hollow points are an offline stand-in's answers, not a model's."
+        detail += " These are an offline stand-in's answers, not a model's."
     rows = [
         point.model_dump(mode="json") | {"rate": point.said, "when": f"{point.at:%Y-%m-%d %H:%M} UTC"}
         for point in points

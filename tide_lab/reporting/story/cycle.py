@@ -74,9 +74,19 @@ class CycleStory:
         ]
         types = pd.DataFrame(rows, columns=["type", "layer", "fix", "before", "after"])
         self.types = types[types.before + types.after > 0].sort_values(["before", "after"], ascending=False)
+        scenarios = self.study.of(before.name).groupby("type").scenario.agg(set)
+        had = [scenarios.get(name, set()).intersection(self.comparison.clean) for name in self.types.type]
+        self.types = self.types.assign(
+            had=list(map(len, had)), fixed=[len(own.intersection(self.comparison.fixed)) for own in had]
+        )
         # A type is known to be gone only where every later failure has a note.
         readable = self.comparison.scored and not (self.study.of().status == NO_NOTE).any()
         self.gone = list(self.types.type[self.types.after == 0]) if readable else []
+
+        # The scenarios of a type that is gone may still fail, in another way.
+        self.cured = [
+            row.type for row in self.types.itertuples() if row.type in self.gone and row.fixed == row.had
+        ]
 
     def headline(self) -> Html:
         """The top of the summary."""
@@ -99,7 +109,11 @@ class CycleStory:
             )
         if len(found) and one.scored:
             tiles.append(
-                ("Failure types gone", f"{len(self.gone)} of {len(found)}", "not seen in the second round")
+                (
+                    "Failure types fixed",
+                    f"{len(self.cured)} of {len(found)}",
+                    "in every scenario that had them",
+                )
             )
         done = [f"We tested the agent on {counted(self.first.summary.scenarios, 'scenario')}"]
         if len(found):
@@ -110,10 +124,20 @@ class CycleStory:
         eyebrow = " · ".join(
             filter(None, [self.last.run.info.suite, " → ".join(run.name for run in one.runs)])
         )
-        notes = words.warnings(one.runs, one.grader)
-        return page.headline(
-            sentences(lead, self.outcome), eyebrow=eyebrow, title=title, tiles=tiles, notes=notes
-        )
+        notes = filter(None, [" ".join(words.warnings(one.runs, one.grader))])
+        finding = sentences(lead, self.outcome, self.remaining)
+        top = page.headline(finding, eyebrow=eyebrow, title=title, tiles=tiles, notes=list(notes))
+        return Html(f"{top.body}{self.last.still_failing(self.study).body}")
+
+    @property
+    def remaining(self) -> str:
+        """How much still fails in the last round, in a sentence."""
+        failures = len(self.study.of())
+        if not self.last.scores:
+            return ""
+        if not failures:
+            return f"None of the {counted(len(self.last.scores), f'graded {self.last.noun}')} fails now."
+        return f"{counted(failures, self.last.noun)} still {'fails' if failures == 1 else 'fail'}."
 
     @property
     def outcome(self) -> str:
@@ -145,10 +169,14 @@ class CycleStory:
         outside, failures = self.study.not_reasoning(name)
         if found.empty:
             return self.study.sentence_for(name)
+        untyped = self.study.of(name).type.isna().sum()
         layers = words.parts(set(found.layer.dropna()) - {"reasoning"})
         return sentences(
             f"Among {counted(failures, 'failure')} we found {counted(len(found), 'type')}, "
             f"and the commonest was “{found.type.iloc[0]}”.",
+            f"{untyped:,} of the failures {'has' if untyped == 1 else 'have'} no type yet."
+            if untyped
+            else "",
             f"In {outside:,} of the {failures:,}, the fault lay outside the model, in {layers}."
             if outside
             else "",
@@ -190,7 +218,7 @@ class CycleStory:
     @property
     def measured(self) -> str:
         """The change between the two rounds, with its interval."""
-        one, new = self.comparison, self.study.new_types
+        one, new, elsewhere = self.comparison, self.study.new_types, len(self.gone) - len(self.cured)
         if one.verdict is None or one.difference is None or one.low is None or one.high is None:
             return one.sentence
         return sentences(
@@ -198,6 +226,7 @@ class CycleStory:
             f"The change is {one.difference * 100:+.0f} points, and very likely lies between {one.low * 100:+.0f} "
             f"and {one.high * 100:+.0f}.",
             f"Of the earlier types of failure, {len(self.gone)} did not come back." if self.gone else "",
+            f"For {elsewhere} of those, a scenario still fails in another way." if elsewhere else "",
             f"New in this round: {listed([f'“{name}”' for name in new], 3)}." if new else "",
         )
 

@@ -17,7 +17,7 @@ from tide_lab.failures.summary import FailureStudy
 from tide_lab.judging.graders import Grader
 from tide_lab.judging.summary import summarise
 from tide_lab.labelling.labels import finished_sample
-from tide_lab.records.run import STAND_IN, Run
+from tide_lab.records.run import Run
 from tide_lab.records.run_folder import Key
 from tide_lab.reporting.story.pieces import Step, listed, sentences
 from tide_lab.stats import Rate, rate
@@ -153,8 +153,9 @@ class RunStory:
         if not self.flagged:
             return f"No {self.noun} fails any of the {counted(ran, 'automatic check')} that apply."
         missed = sum(self.scores.get(key) == 1 for key in self.flagged)
+        flagging = self.checks[self.checks.status == "fail"].check.nunique()
         return sentences(
-            f"Between them, {counted(ran, 'check')} flagged {len(self.flagged):,} of "
+            f"Of the {counted(ran, 'check')} that could be applied, {flagging} flagged {len(self.flagged):,} of "
             f"{counted(len(self.run.rows), self.noun)}.",
             f"Of those, {missed:,} passed the grading all the same." if missed else "",
         )
@@ -180,11 +181,12 @@ class RunStory:
             )
             title = f"The agent {verb.format(self.rate.estimate)}"
         if self.scores:
-            kinds = (
-                f"of {counted(len(self.study.ranking), 'type')}"
-                if len(self.study.ranking)
-                else "not yet named"
+            kinds, untyped = (
+                f"of {counted(len(self.study.ranking), 'type')}",
+                self.study.of().type.isna().sum(),
             )
+            if untyped:
+                kinds = f"{kinds}; {untyped:,} with none" if len(self.study.ranking) else "not yet named"
             failures = len(self.study.of())
             label = "Short of full marks" if self.fractional else "Failures"
             tiles.append((label, f"{failures:,}", kinds if failures else ""))
@@ -199,7 +201,7 @@ class RunStory:
             self.result, f"The grades come from {words.grader_phrase(self.grader)}." if self.rate else ""
         )
         eyebrow = " · ".join(filter(None, [self.run.info.suite, f"the run {self.run.name}"]))
-        notes = [*words.warnings([self.run], self.grader), *(n for n in self.run.notes if n != STAND_IN)]
+        notes = words.warnings([self.run], self.grader)
         return page.headline(finding, eyebrow=eyebrow, title=title, tiles=tiles, notes=notes)
 
     def example(self, name: str, size: str, about: str, scenario: str, repeat: int, note: str = "") -> Html:
@@ -215,8 +217,7 @@ class RunStory:
         """
         side = Side.of(self.run, (scenario, int(repeat)), self.grader)
         shown = macros("reporting/story/story.html").example
-        label = self.run.workspace.labels.standard().get(self.run.rows[side.key].hash)
-        by_model = label is not None and label.by == "model" and label.note.strip() == note
+        by_model = self._noted_by_model(self.run.rows[side.key].hash, note)
         return Html(shown(name, size, about, side.trace, side.heading, note, side.view().body, by_model))
 
     def some_questions(self) -> Html:
@@ -235,15 +236,40 @@ class RunStory:
         failures = self.study.of()
         own = failures[failures.type == name]
         kind = next(kind for kind in self.study.types if kind.name == name)
-
-        def plainest(row: pd.Series) -> tuple[bool, int, int]:
-            trace = self.run.rows[row.scenario, row["repeat"]]
-            return row.filed_by != "person", trace.turns, len(trace.answer)
-
-        row = min((row for _, row in own.iterrows()), key=plainest)
+        row = self._plainest(own)
         size = f"{len(own):,} of {counted(len(failures), 'failure')}"
         size += f" · starts in {words.LAYERS[kind.layer]}" if kind.layer else ""
         return self.example(name, size, kind.definition, row.scenario, row["repeat"], row.note)
+
+    def still_failing(self, study: FailureStudy) -> Html:
+        """A card with the commonest kinds of failure in this run, and an example of the first.
+
+        Args:
+            study: The failures of the rounds up to this one.
+        """
+        failures, counts = study.of(), study.counts(most=3)
+        if failures.empty:
+            return Html("")
+        typed = failures[failures.type == counts.label[0]]
+        row = self._plainest(typed if len(typed) else failures)
+        trace = self.run.trace(row.scenario, row["repeat"])
+        heading = f"{len(failures):,} of {counted(study.graded[self.run.name], self.noun)} in {self.run.name}"
+        card = macros("reporting/story/story.html").still_failing
+        rows = counts.to_dict("records") if len(typed) else []
+        return Html(card(heading, rows, trace, row.note, self._noted_by_model(trace.hash, row.note)))
+
+    def _plainest(self, failures: pd.DataFrame) -> pd.Series:
+        """The failure that is quickest to grasp: one with a note, filed by a person, and short."""
+
+        def effort(row: pd.Series) -> tuple[bool, bool, int, int]:
+            trace = self.run.rows[row.scenario, row["repeat"]]
+            return not row.note, row.filed_by != "person", trace.turns, len(trace.answer)
+
+        return min((row for _, row in failures.iterrows()), key=effort)
+
+    def _noted_by_model(self, content: str, note: str) -> bool:
+        label = self.run.workspace.labels.standard().get(content)
+        return label is not None and label.by == "model" and label.note.strip() == note
 
     def next_steps(self) -> list[Step]:
         """What to do next, most urgent first."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tide_lab.judging.graders import Grader
 from tide_lab.records.layers import IN_WORDS
-from tide_lab.records.run import Run
+from tide_lab.records.run import STAND_IN, Run
 from tide_lab.reporting.story.pieces import listed
 
 __all__ = ["check", "layer"]
@@ -93,4 +93,4 @@ def warnings(runs: Sequence[Run], by: Grader) -> list[str]:
     if by.standing == "provisional" and by.fingerprint:
         test = "failed its test" if by.stage == "rejected" else "has not yet been certified"
         said.append(f"The grades are provisional: the judge {test} against people's own grades.")
-    return said
+    return [*said, *dict.fromkeys(note for run in runs for note in run.notes if note != STAND_IN)]
