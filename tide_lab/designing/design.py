@@ -3,16 +3,20 @@
 import warnings
 from collections import Counter
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tide_lab.designing.covering import covering
 from tide_lab.designing.drafting import draft_question
 from tide_lab.designing.grid import NONE, Cell, Tags, cell_name, grid_of, read_grid
+from tide_lab.designing.tools import known_tools
 from tide_lab.display import page
 from tide_lab.errors import TideError, TideWarning, suggest
+from tide_lab.labelling.undo import changes
 from tide_lab.models.failures import ModelError
 from tide_lab.models.model import OFFLINE, Model
 from tide_lab.records import files
+from tide_lab.records.base import digest, utc_now
 from tide_lab.suites import reviews as stored
 from tide_lab.suites.metering import meter_for
 from tide_lab.suites.reviews import Question, Review
@@ -165,6 +169,15 @@ class Design:
             ]
             if value not in known and value != now.dimensions.get(name):
                 raise TideError(f"{self._file} has no {name} '{value}'; {suggest(value, known)}")
+        added = {name for entry in tools or () for name in entry.split("|")}
+        if added := added - {
+            name for s in (*self._own, now) for entry in s.tools for name in entry.split("|")
+        }:
+            offered = sorted(self._tools)
+            for name in sorted(added.difference(offered)) if offered else ():
+                raise TideError(
+                    f"the agent of {self.suite.name} has no tool '{name}'; {suggest(name, offered)}"
+                )
         dimensions = now.dimensions | (tags or {})
         edits: dict[str, Any] = {"tools": now.tools if tools is None else tools, "dimensions": dimensions}
         if turns != [turn.strip() for turn in original.turns]:
@@ -187,6 +200,31 @@ class Design:
             id: The question's id.
         """
         self._decide(self._question(id), "not reviewed")
+
+    def undo_last(self) -> Review | None:
+        """Takes back the last decision, on whichever question, and returns it. What stood before it stands again."""
+        log = self.suite.folder / stored.REVIEWS
+        current = {(q.original.id, stored.wording_of(q.original)) for q in self.questions}
+        lines = (line for line in files.read_lines(Review, log) if (line.scenario, line.wording) in current)
+        if not (made := changes(lines, lambda line: line.scenario)):
+            return None
+        last, earlier = made[-1]
+        earlier = earlier or Review(scenario=last.scenario, wording=last.wording, decision="not reviewed")
+        files.append_shared(log, [earlier.model_copy(update={"undoes": True, "created": utc_now()})])
+        return last
+
+    def run_name(self, model: str | None = None) -> str:
+        """A name for a run of the questions as they now stand. It changes with them, the suite's code and the model.
+
+        Args:
+            model: The model that will answer.
+        """
+        asked = [question.scenario.model_dump(mode="json") for question in self.questions if question.runs]
+        return f"{self.suite.name}-design-{digest([self.suite.version, self.suite.settings(), model, asked])[:6]}"
+
+    @cached_property
+    def _tools(self) -> set[str]:
+        return known_tools(self.suite)
 
     def review(self) -> "ReviewWidget":
         """A widget in which to accept, edit or reject each question."""

@@ -1,10 +1,3 @@
-// Every text from a suite goes in as a text node or a field's value, never as markup.
-function make(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter(Boolean));
-  return node;
-}
-
 const FILTERS = {
   "Not reviewed": (question) => question.status === "not reviewed",
   Drafts: (question) => question.draft,
@@ -15,12 +8,14 @@ const FILTERS = {
 
 function render({ model, el }) {
   const root = make("div", { className: "tide grid-review mathjax_ignore", tabIndex: 0 });
-  root.dataset.lmSuppressShortcuts = "true";
+  const stopSharing = shareKeys(root, (event) => event.key === "Enter" && event.ctrlKey && isTyping(event.target));
   el.append(root);
   const state = () => model.get("state");
-  const unsaved = new Map(); // edits by id, kept while one looks at other questions
-  const decided = []; // ids, for undo
-  let filter = "Not reviewed", current = null, sent = null, problem = "";
+  // Edits by id that are not yet accepted. The browser keeps them through a restart or a reload.
+  const storage = browserStore(`tide-lab review ${state().suite}`);
+  const unsaved = new Map(storage.read() ?? []);
+  const remember = () => storage.write([...unsaved]);
+  let filter = "Not reviewed", current = null, sent = null, problem = "", lost = false;
 
   // Drafts come first, since they wait on a decision before they can run.
   const listed = () => state().questions.filter((q) => FILTERS[filter](q) || q.id === current).sort((a, b) => b.draft - a.draft);
@@ -44,31 +39,51 @@ function render({ model, el }) {
 
   function decide(action) {
     const question = shown();
-    const isDecided = question && question.status !== "not reviewed";
-    const id = action === "undo" && !isDecided ? decided.at(-1) : question?.id;
-    if (sent || id === undefined) return;
-    sent = { action, id, ticket: Math.random() };
+    if (sent || (!question && action !== "undo")) return;
+    const own = (sent = { action, id: question?.id, ticket: Math.random() });
     const edits = action === "accept" ? editsOf(question) : null;
     const tools = edits?.tools.split(",").map((tool) => tool.trim()).filter(Boolean);
-    model.send({ ...edits, tools, ...sent });
     root.querySelector(".saving").textContent = "Saving…";
+    setTimeout(() => {
+      if (sent === own) root.querySelector(".saving").textContent = "Waiting for the kernel. If it was restarted, run this cell again.";
+    }, KERNEL_TIMEOUT);
+    model.send({ ...edits, tools, ...sent });
+  }
+
+  // The card is locked until the kernel shows that it is still there.
+  function checkKernel() {
+    [lost, sent] = [true, null];
+    draw();
+    try {
+      model.send({ action: "ping", ticket: Math.random() });
+    } catch {} // it is gone
   }
 
   function answered() {
     const answer = state().answer;
+    lost = false;
     if (!sent || answer?.ticket !== sent.ticket) return draw();
     const { action, id } = sent;
     sent = null;
     if ((problem = answer.problem)) return draw();
-    unsaved.delete(id);
-    if (decided.includes(id)) decided.splice(decided.indexOf(id), 1);
-    if (action === "undo") return go(id);
-    decided.push(id);
+    if (action === "undo") return restore(answer.undone);
+    if (action === "accept") unsaved.delete(id);
+    remember();
     go(current !== id ? current : neighbour(1) === id ? null : neighbour(1));
   }
 
+  // Shows the question whose decision was undone. What was written with that decision is back in its fields.
+  function restore({ scenario, turns, tools, dimensions }) {
+    const fresh = editsOf(state().questions.find((question) => question.id === scenario));
+    const known = state().dimensions.map(({ name }) => name);
+    const tags = Object.fromEntries(Object.entries(dimensions ?? {}).filter(([name]) => known.includes(name)));
+    if (turns || tools || dimensions) unsaved.set(scenario, { turns: turns ?? fresh.turns, tools: tools?.join(", ") ?? fresh.tools, tags });
+    remember();
+    go(scenario);
+  }
+
   function button(text, key, onclick, className = "") {
-    return make("button", { onclick, className }, text, key && make("kbd", {}, key));
+    return make("button", { onclick, className, disabled: lost }, text, key && make("kbd", {}, key));
   }
 
   function card(question) {
@@ -76,16 +91,18 @@ function render({ model, el }) {
     const keep = (change) => (event) => {
       change(event.target.value);
       unsaved.set(question.id, edits);
+      remember();
       root.querySelector("button.accept").firstChild.textContent = "Save and accept";
     };
     const turns = edits.turns.map((turn, n) =>
       make("textarea", {
         value: turn, rows: Math.ceil((turn.length + 1) / 90), ariaLabel: `Message ${n + 1}`,
-        oninput: keep((text) => (edits.turns[n] = text)),
+        readOnly: lost, oninput: keep((text) => (edits.turns[n] = text)),
       }));
     const more = button("Add a message", "", () => {
       edits.turns.push("");
       unsaved.set(question.id, edits);
+      remember();
       draw();
       [...root.querySelectorAll("textarea")].at(-1).focus();
     }, "more");
@@ -95,7 +112,7 @@ function render({ model, el }) {
       const meaning = make("span", { className: "quiet" }, meanings.get(value));
       const options = [...new Set([...meanings.keys(), value])].map((v) => make("option", { value: v, selected: v === value }, v));
       const onchange = keep((chosen) => ([edits.tags[name], meaning.textContent] = [chosen, meanings.get(chosen) ?? ""]));
-      return [make("span", { className: "quiet" }, name.replaceAll("_", " ")), make("select", { onchange, ariaLabel: name }, ...options), meaning];
+      return [make("span", { className: "quiet" }, name.replaceAll("_", " ")), make("select", { onchange, ariaLabel: name, disabled: lost }, ...options), meaning];
     });
     const tone = { accepted: "good", edited: "good", rejected: "bad" }[question.status] ?? "";
     const status = question.status === "not reviewed" ? "not yet reviewed" : question.status;
@@ -108,7 +125,7 @@ function render({ model, el }) {
       ...turns, more,
       make("div", { className: "tags" }, ...tags,
         make("span", { className: "quiet" }, "tools"),
-        make("input", { value: edits.tools, ariaLabel: "Tools", oninput: keep((text) => (edits.tools = text)) })));
+        make("input", { value: edits.tools, ariaLabel: "Tools", readOnly: lost, oninput: keep((text) => (edits.tools = text)) })));
   }
 
   function draw() {
@@ -126,7 +143,7 @@ function render({ model, el }) {
         make("span", { className: "quiet" }, `${done} of ${questions.length} reviewed`),
         make("span", { className: "quiet saving", role: "status" })),
       question ? card(question) : make("p", { className: "card quiet" }, "No questions are left in this list."),
-      problem && make("p", { className: "note", role: "alert" }, problem),
+      (lost || problem) && make("p", { className: "note", role: "alert" }, lost ? `${KERNEL_LOST} Your edits are kept.` : problem),
       make("div", { className: "row" },
         question && button(unsaved.has(current) ? "Save and accept" : "Accept", "A", KEYS.a, "accept"),
         question && button("Edit", "E", KEYS.e),
@@ -149,9 +166,9 @@ function render({ model, el }) {
   };
   root.addEventListener("keydown", (event) => {
     const held = event.ctrlKey || event.metaKey;
-    let act = held || event.altKey || event.repeat ? null : KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
+    let act = held || event.altKey || event.repeat || lost ? null : KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
     if (event.target.matches("textarea, input, select")) {
-      act = event.key === "Escape" ? () => root.focus() : held && event.key === "Enter" ? KEYS.a : null;
+      act = event.key === "Escape" ? () => root.focus() : held && event.key === "Enter" && !lost ? KEYS.a : null;
     }
     if (!act) return;
     event.preventDefault();
@@ -159,8 +176,13 @@ function render({ model, el }) {
     act();
   });
   model.on("change:state", answered);
+  model.on("comm_live_update", checkKernel);
   draw();
-  return () => model.off("change:state", answered);
+  return () => {
+    stopSharing();
+    model.off("change:state", answered);
+    model.off("comm_live_update", checkKernel);
+  };
 }
 
-export default { render };
+export default { render: onceReady(render) };

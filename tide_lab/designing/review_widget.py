@@ -1,51 +1,53 @@
 """The widget in which an owner accepts, edits or rejects each question."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import anywidget
 import traitlets
 
 from tide_lab.designing.grid import MULTI, NONE, SINGLE
+from tide_lab.display.widget import script, styles
 from tide_lab.errors import TideError
+from tide_lab.records.base import digest
 from tide_lab.suites.reviews import TEMPLATE, Question
 
 if TYPE_CHECKING:
     from tide_lab.designing.design import Design
 
-_HERE = Path(__file__).parent
-
 
 class ReviewWidget(anywidget.AnyWidget):
-    _esm = (_HERE / "review_widget.js").read_text(encoding="utf-8")
-    _css = "".join(
-        (_HERE / name).read_text(encoding="utf-8") for name in ("../display/tide.css", "review_widget.css")
-    )
+    _esm = script("designing/review_widget.js")
+    _css = styles("designing/review_widget.css")
 
     state = traitlets.Dict().tag(sync=True)
 
     def __init__(self, design: "Design") -> None:
-        super().__init__()
         self._design = design
         self._show()
+        super().__init__()
         self.on_msg(self._decide)
 
     def _decide(self, _widget: object, said: dict[str, Any], _buffers: object) -> None:
-        """The page moves on only once the decision is on disk."""
-        design, id, problem = self._design, said["id"], ""
+        """The page moves on only once the decision is on disk. An undo gives back the edits that it takes away."""
+        design, answer = self._design, {"ticket": said["ticket"], "problem": ""}
         try:
             if said["action"] == "accept":
-                design.accept(id, turns=said["turns"], tools=said["tools"], tags=said["tags"])
-            else:
-                {"reject": design.reject, "undo": design.undo}[said["action"]](id)
+                design.accept(said["id"], turns=said["turns"], tools=said["tools"], tags=said["tags"])
+            elif said["action"] == "reject":
+                design.reject(said["id"])
+            elif said["action"] == "undo" and (undone := design.undo_last()):
+                answer["undone"] = undone.model_dump(include={"scenario", "turns", "tools", "dimensions"})
+            elif said["action"] == "undo":
+                answer["problem"] = "There is no decision to undo."
         except (TideError, OSError) as error:
-            problem = f"Not saved: {error}"
-        self._show({"ticket": said["ticket"], "problem": problem})
+            answer["problem"] = f"Not saved: {error}"
+        self._show(answer)
 
     def _show(self, answer: dict[str, Any] | None = None) -> None:
         design, grid = self._design, self._design.grid
         self.state = {
             "answer": answer,
+            "suite": digest(str(design.suite.folder)),
             "finding": design.finding,
             "gaps": design.gaps,
             "dimensions": [

@@ -19,6 +19,10 @@ def script(name: str) -> str:
     return _read("display/trace.js", "display/widget.js", name)
 
 
+def styles(name: str) -> str:
+    return _read("display/tide.css", name)
+
+
 def pane() -> Any:
     """HTML for the element with this trait's name in `data-pane`. Only a pane that changed is sent."""
     return traitlets.Unicode("").tag(sync=True)
@@ -27,11 +31,15 @@ def pane() -> Any:
 class Widget(anywidget.AnyWidget):
     """The message {"do": "move", "by": 1} calls `_do_move(by=1)`, and every message is answered."""
 
-    _css = _read("display/tide.css", "display/widget.css")
+    _css = styles("display/widget.css")
 
     def __init__(self) -> None:
+        """Call it after the first `_show`, so that the browser gets the first view together with the widget."""
         super().__init__()
         self.on_msg(lambda _widget, message, _buffers: self._answer(dict(message)))
+
+    def _do_ping(self) -> None:
+        """Its answer tells the browser that the kernel still has this widget."""
 
     def _answer(self, message: dict[str, Any]) -> None:
         ticket, problem = message.pop("ticket", None), ""

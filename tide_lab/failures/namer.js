@@ -59,6 +59,7 @@ function render(context) {
       </div>
       <div class="desk controls">
         ${KEYS.map(([action, text, key]) => `<button class="key plain" data-do="${action}">${text} <kbd>${key}</kbd></button>`).join("")}
+        <button class="key plain" data-do="z">Full screen <kbd>Z</kbd></button>
         <span class="quiet steer">Type <kbd>←</kbd> <kbd>→</kbd> Failure <kbd>↑</kbd> <kbd>↓</kbd></span>
         <span class="last quiet" role="status" data-pane="last"></span>
       </div>`,
@@ -101,7 +102,9 @@ function render(context) {
   form.addEventListener("change", async ({ target }) => {
     const ticked = [...form.querySelectorAll("[name=fix]:checked")].map((box) => box.value);
     const value = target.name === "fix" ? ticked : target.value;
-    if (!(await view.send("describe", { key: form.dataset.key, field: target.name, value }))) view.focus();
+    // The focus stays where the person put it: on the widget itself, what they type next would run as commands.
+    const saved = await view.send("describe", { key: form.dataset.key, field: target.name, value });
+    if (!saved && target.matches("select")) target.value = state().type?.[target.name] ?? "";
     if (!view.busy()) showForm();
   });
   form.addEventListener("keydown", ({ key, target }) => {
@@ -158,4 +161,4 @@ function render(context) {
   return view.close;
 }
 
-export default { render };
+export default { render: onceReady(render) };

@@ -31,7 +31,6 @@ class Namer(Widget):
     _marked: set[str]
 
     def __init__(self, editor: TaxonomyEditor) -> None:
-        super().__init__()
         self._editor, self._last = editor, ""
         suite = editor.runs[0].suite
         judges, checks = suite.config.judges if suite else (), Checker(suite).names
@@ -43,6 +42,7 @@ class Namer(Widget):
         ]
         self._turn_to(next((key for key in self._order if editor.members(key)), None))
         self._show()
+        super().__init__()
 
     @property
     def types(self) -> list[FailureType]:

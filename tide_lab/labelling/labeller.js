@@ -65,4 +65,4 @@ function render(context) {
   return view.close;
 }
 
-export default { render };
+export default { render: onceReady(render) };

@@ -151,9 +151,35 @@ class RunningVerbs(Verbs):
     def _failed(self, run: str) -> set[str]:
         return self.runs[run].failed()
 
+    def _offer_to_resume(self, info: RunInfo) -> None:
+        """For a cell that is run again after an interrupt: it refuses under the same name, and warns under another."""
+        request = {"kind", "suite", "source", "model", "settings", "seed", "plan"}
+        same_name = self.workspace.run_folder(info.name).exists()
+        for name in [info.name] if same_name else self.workspace.run_names():
+            earlier = self.workspace.run_folder(name).read()
+            interrupted = earlier.stopped is not None and earlier.stopped.kind == "interrupted"
+            if not (
+                same_name
+                or (interrupted and earlier.model_dump(include=request) == info.model_dump(include=request))
+            ):
+                continue
+            if (run := self.runs[name]).rows and run.missing:
+                offer = (
+                    f"'{name}', which stopped after {len(run.rows):,} of {len(run.planned):,} traces; "
+                    f"lab.resume({name!r}) or `tide-lab resume {name}` asks only for the rest"
+                )
+                if same_name:
+                    raise TideError(
+                        f"there is already a run named {offer}. To start afresh, pick another name"
+                    )
+                warnings.warn(
+                    f"This repeats {offer}. Starting afresh as '{info.name}'", TideWarning, stacklevel=4
+                )
+
     def _start(self, suite: Suite, info: RunInfo, scenarios: list[Scenario], concurrency: int | None) -> Run:
         folder = self.workspace.run_folder(info.name)
         with folder.locked(), _exporting(suite, info.name) as on_trace:
+            self._offer_to_resume(info)
             folder.claim()
             execute(folder, suite, info, scenarios, concurrency, on_trace, self.scheduler)
         return self.runs[info.name]

@@ -35,6 +35,7 @@ class Review(Record):
     turns: list[str] | None = None  # these three, where edited
     tools: list[str] | None = None
     dimensions: dict[str, str] | None = None
+    undoes: bool = False  # it puts back what stood before the last decision
     created: datetime = Field(default_factory=utc_now)
 
 

@@ -38,6 +38,7 @@ function render(context) {
         <button class="key plain" data-do="t">Tools <kbd>T</kbd></button>
         <button class="key plain" data-do="pin">Pin to compare <kbd>C</kbd></button>
         <button class="key plain" data-do="heat">Heat map <kbd>H</kbd></button>
+        <button class="key plain" data-do="z">Full screen <kbd>Z</kbd></button>
       </div>`,
     keys: {
       ArrowDown: move(1),
@@ -101,4 +102,4 @@ function render(context) {
   };
 }
 
-export default { render };
+export default { render: onceReady(render) };

@@ -31,7 +31,6 @@ class Explorer(Widget):
     def __init__(
         self, run: Run, grader: Grader, where: Mapping[str, str | Sequence[str]], search: str
     ) -> None:
-        super().__init__()
         self.grader = grader
         self._run, self._finder = run, Finder(run, grader)
         finder = self._finder
@@ -51,6 +50,7 @@ class Explorer(Widget):
             self._axes = dimensions[1::-1]
             self._recount()
         self._show()
+        super().__init__()
 
     @property
     def selection(self) -> "pd.DataFrame":
