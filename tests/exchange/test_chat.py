@@ -133,13 +133,14 @@ def test_reused_ids_and_calls_without_results(load):
         ("a", "A", True),
         ("b", None, False),
         ("c", "C", True),
+        ("unknown_tool", "?", True),
     ]
     assert (trace.turns[0].user, trace.turns[0].answer, trace.tool_calls[0].arguments) == (
         None,
         None,
         "{broken",
     )
-    assert imported.skipped == {"tool results that answer no call": 1}
+    assert any("output has no call" in note for note in imported.notes)
 
 
 def test_a_personal_id_is_not_the_scenario(load):

@@ -1,5 +1,6 @@
 import socket
 import threading
+import time
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -22,6 +23,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, self.headers, body if status == 200 else b""))
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
+        if self.server.retry_after:
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
 
     do_GET = do_POST
@@ -36,6 +39,7 @@ def collector(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.statuses, server.awake = [], [], threading.Event()
+        server.retry_after = None
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.awake.set()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -143,6 +147,20 @@ def test_a_passing_failure_is_tried_again(collector):
     collector.statuses = [503, 429]
     assert export(collector.url, sample()) is None
     assert len(spans(collector)) == 3
+
+
+@pytest.mark.slow
+def test_retry_after_is_obeyed_even_while_closing(collector, monkeypatch):
+    monkeypatch.setattr(otlp, "CLOSE_SECONDS", 1)
+    collector.statuses, collector.retry_after, began = [429, 503, 429, 429], "0.4", time.monotonic()
+    assert export(collector.url, sample()) is None
+    assert len(spans(collector)) == 3 and time.monotonic() - began >= 1.6
+
+
+def test_a_wait_that_is_too_long_is_reported(collector):
+    collector.statuses, collector.retry_after = [429], "Fri, 01 Jan 2100 00:00:00 GMT"
+    assert "asked for a wait" in export(collector.url, sample())
+    assert len(collector.requests) == 1
 
 
 @pytest.mark.parametrize(("status", "cure"), [(401, "headers_from_env"), (302, "the endpoint")])

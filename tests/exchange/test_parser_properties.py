@@ -10,11 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tide_lab.checking.money.amounts import read_money
-from tide_lab.exchange.source import BadRecord
 from tide_lab.exchange.tables.cells import CellError
 from tide_lab.exchange.tables.dates import read_moments
 from tide_lab.exchange.tables.numbers import read_numbers
-from tide_lab.exchange.values import moment
+from tide_lab.exchange.values import BadRecord, moment
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 PIECES = [

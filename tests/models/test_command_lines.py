@@ -91,6 +91,7 @@ def test_codex_runs_with_its_tools_off_and_its_last_message_is_the_reply(install
     assert {"features.shell_tool=false", 'web_search="disabled"', 'effort="low"'} <= set(
         after(call["argv"], "-c")
     )
+    assert {"agents.enabled=false", "features.code_mode_host=false"} <= set(after(call["argv"], "-c"))
     assert after(call["argv"], "--sandbox") == ["read-only"]
     assert call["files"] == {"system": "Be brief.", "schema.json": json.dumps(SCHEMA)}
 

@@ -1,5 +1,6 @@
 """The commands that bring other tools' traces in, and send runs out."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +22,7 @@ def import_traces(
     as_json: Json = False,
 ) -> None:
     """Read another tool's traces as a run, masked on the way in."""
-    with quiet_stdout():
+    with quiet_stdout() if as_json else nullcontext():
         summary = open_lab().import_traces(file, name=name, suite=suite, score=score).summary()
     emit(as_json, summary.as_json(), summary)
 

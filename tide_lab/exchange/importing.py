@@ -9,10 +9,28 @@ from typing import Any
 
 from tide_lab.errors import suggest
 from tide_lab.exchange import limits
-from tide_lab.exchange.readers import answers, atif, chat, harbor, inspect_log, langfuse, mapped, otel, tau
-from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
+from tide_lab.exchange.otel import binary
+from tide_lab.exchange.readers import (
+    answers,
+    atif,
+    chat,
+    coding_log,
+    harbor,
+    inspect_log,
+    langfuse,
+    langsmith,
+    mapped,
+    mlflow,
+    otel,
+    promptfoo,
+    tau,
+)
+from tide_lab.exchange.review import Review
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
+from tide_lab.exchange.values import BadRecord
 from tide_lab.masking.masker import Masker, mask_text
 from tide_lab.records.base import digest
+from tide_lab.records.faults import Fault
 from tide_lab.records.trace import ModelCall, ToolCall, Trace
 from tide_lab.suites.config import SuiteConfig
 from tide_lab.suites.suite import Suite
@@ -20,10 +38,23 @@ from tide_lab.suites.suite import Suite
 # The first that recognises a file reads it.
 READERS = (
     *(tau.TAU, tau.TAU2, mapped.READER, atif.READER, inspect_log.READER),
-    *(langfuse.READER, otel.READER, chat.READER, answers.READER),
+    *(langfuse.READER, langsmith.READER, mlflow.READER, promptfoo.READER, otel.READER),
+    *(coding_log.READER, chat.READER, answers.READER),
 )
 
-_SUFFIXES = {".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv", ".xlsx", ".parquet", ".gz", ".zst"}
+_SUFFIXES = {
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".eval",
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".parquet",
+    ".gz",
+    ".zst",
+    *binary.SUFFIXES,
+}
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _MAY_BE_PERSONAL = re.compile(r"@|(?<![^\W_])\d[\d -]{7}")
 
@@ -45,6 +76,7 @@ class Imported:
         self._formats = {self._reader.name: None} if self._reader else {}
         self.skipped: dict[str, int] = {}  # what was left out, and how many
         self.notes: list[str] = []
+        self.preview = ""  # for the user to see, and not to be stored: it holds content
 
     @property
     def format(self) -> str:
@@ -57,7 +89,7 @@ class Imported:
         taken: set[tuple[str, int]] = set()
         latest: dict[str, int] = {}
         position = renumbered = unanswered = 0
-        first_task = ""
+        first_task, review = "", Review()
         for source, reader in self._sources():
             with source.reading(reader.name):
                 for parsed in reader.read(source):
@@ -75,6 +107,7 @@ class Imported:
                     unanswered += sum(not call.answered for call in trace.tool_calls)
                     taken.add((trace.scenario, trace.repeat))
                     latest[trace.scenario] = max(trace.repeat, latest.get(trace.scenario, 0))
+                    review.add(trace)
                     yield trace
         whole.place, self.skipped = "", dict(+whole.skipped)
         counts = [f"{reason} ({count:,})" for reason, count in self.skipped.items()]
@@ -87,7 +120,14 @@ class Imported:
             whole.note(f"A replay cannot answer tool calls that have no result in the file ({unanswered:,}).")
         if renumbered:
             whole.note(f"Traces whose id came before are counted as its next repeats ({renumbered:,}).")
-        notes = [*whole.notes, *(f"Skipped on import: {count}." for count in counts)]
+        doubts = [] if self._reader is _OBJECTS else review.notes
+        self.preview = "" if self._reader is _OBJECTS else mask_text(review.preview, whole.config.masking)
+        notes = [
+            *filter(None, [whole.pages.note]),
+            *doubts,
+            *whole.notes,
+            *(f"Skipped on import: {count}." for count in counts),
+        ]
         self.notes = [mask_text(note, whole.config.masking) for note in notes]
 
     def _sources(self) -> Iterator[tuple[Source, Reader]]:
@@ -133,6 +173,8 @@ def _masked(parsed: ParsedTrace, source: Source, position: int) -> Trace:
     data = [part for call in raw.tool_calls for part in (call.arguments, call.data)]
     if limits.too_deep([*asked, *data, raw.tools, raw.settings, parsed.context]):
         raise BadRecord(limits.TOO_DEEP)
+    if not raw.fault and [call.stop_reason for call in raw.model_calls[-1:]] == ["error"]:
+        raw.fault, raw.reward = Fault(kind="outage", detail="the model's last reply ended in an error"), None
     raw.owner = account in config.export.owner_accounts
     name = raw.scenario or str(position)
     if not config.masking.enabled:
@@ -177,7 +219,7 @@ def _reader_of(source: Source) -> Reader:
         )
     else:
         problem = (
-            "it holds no spans, Langfuse traces, Inspect log, trajectories or message lists, and no 'question' and "
+            "it holds no spans, traces, logs, results or message lists in a known format, and no 'question' and "
             "'answer' columns; for your own layout, map its fields under [import] in a suite.toml and pass --suite"
         )
     source.place = ""

@@ -43,6 +43,9 @@ class JsonStream:
         self._text, self._at, self._ended = "", 0, False
         self._lines = self._column = 0  # of what has left the window
         self._length = 0  # of the last value
+        self.outermost: dict[
+            str, Any
+        ] = {}  # the last piece of an object, with the keys that follow its list too
 
     def records(self) -> Iterator[Any]:
         """The items of the one list, or else each of the values that stand one after another."""
@@ -69,19 +72,23 @@ class JsonStream:
             yield self._whole()
             return
         head: dict[str, Any] = {}
+        last: dict[str, Any] = {}
         split, size = False, 0
         for _ in self._entries("}"):
             key = str(self._whole())
             self._take(":")
             if (value := self._decode()) is _LONG and key in self._lists and self._peek() == "[":
                 split = True
-                yield from ({**head, key: [item]} for item in self._items(depth + 1))
+                for item in self._items(depth + 1):
+                    last = {key: [item]}
+                    yield head | last
             else:
                 head[key] = self._whole() if value is _LONG else value
                 if (size := size + self._length) > limits.MAX_RECORD:
                     raise self._bad(limits.TOO_LARGE)
         if not split:
             yield head
+        self.outermost = head | last
 
     def _entries(self, closing: str) -> Iterator[None]:
         self._at += 1

@@ -1,173 +1,210 @@
-"""One chat message, from OpenAI's or Anthropic's form into one of ours."""
+"""Reads one chat message, whichever provider or framework wrote it."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any
 
-from tide_lab.exchange.source import BadRecord
+from tide_lab.exchange.parts import ChatMessage, add_call, add_parts, kind_of_part, read_result
 from tide_lab.exchange.tables.cells import plain_name
-from tide_lab.exchange.values import as_id, first, number, parsed
-from tide_lab.records.trace import Message, ToolCall, ToolUse, Usage
+from tide_lab.exchange.values import BadRecord, as_id, at, first, number, parsed
+from tide_lab.models.interface import split_thinking
+from tide_lab.models.wire import anthropic_messages, openai_chat, openai_responses
+from tide_lab.records.trace import Message, Usage
 
 _ROLES = {
-    "human": "user",
-    "customer": "user",
-    "ai": "assistant",
-    "agent": "assistant",
-    "bot": "assistant",
-    "model": "assistant",
+    **dict.fromkeys(("human", "customer"), "user"),
+    **dict.fromkeys(
+        ("ai", "agent", "bot", "model", "gpt", "chatgpt", "bard", "bing", "gemini", "chatbot"), "assistant"
+    ),
+    **dict.fromkeys(
+        ("function", "toolresult", "toolresponse", "functionresponse", "observation", "ipython"), "tool"
+    ),
     "developer": "system",
-    "function": "tool",
 }
-_ITEMS = ("function_call", "function_call_output", "reasoning")  # the Responses API's, which have no role
+_TYPES = (
+    "human",
+    "ai",
+    "system",
+    "tool",
+    "user",
+    "assistant",
+    "gemini",
+)  # where a message has these, not a role
+_CONTENT = ("content", "text", "parts", "refusal")
+_CALLS = ("tool_calls", "toolCalls", "toolInvocations")
+_TAGGED = re.compile(r"<(tool_call|tool_response)>(.*?)</\1>", re.DOTALL)
 _STOPS = {
-    **dict.fromkeys(("stop", "completed"), "end_turn"),
-    **dict.fromkeys(("tool_calls", "tool_call", "tool-calls", "function_call"), "tool_use"),
-    **dict.fromkeys(("content_filter", "content-filter", "safety"), "refusal"),
-    "length": "max_tokens",
+    **openai_chat.STOP_REASONS,
+    **dict.fromkeys(openai_chat.FAILED, "error"),
+    **dict.fromkeys(("tool_call", "tool-calls", "tooluse", "function_call"), "tool_use"),
+    **dict.fromkeys(("content-filter", "safety"), "refusal"),
+    "completed": "end_turn",
 }
-
-
-@dataclass
-class Result:
-    id: str
-    name: str
-    output: Any
-    failed: bool
-
-    def answer(self, call: ToolCall) -> None:
-        call.answered, call.output = True, self.output
-        if self.failed:
-            call.error = self.output if isinstance(self.output, str) and self.output else "the tool failed"
-
-
-@dataclass
-class ChatMessage:
-    role: str
-    texts: list[str] = field(default_factory=list)
-    thoughts: list[str] = field(default_factory=list)
-    uses: list[ToolUse] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        return "\n\n".join(text for text in self.texts if text.strip())
+_COUNTS = {  # Bedrock's, the AI SDK's and Gemini's names
+    "inputTokens": "input_tokens",
+    "outputTokens": "output_tokens",
+    "cacheReadInputTokens": "cache_read_input_tokens",
+    "cacheWriteInputTokens": "cache_creation_input_tokens",
+    "promptTokenCount": "prompt_tokens",
+    "candidatesTokenCount": "completion_tokens",
+    "totalTokenCount": "total_tokens",
+    "cachedContentTokenCount": "cached_tokens",
+}
 
 
 def is_message(value: Any) -> bool:
-    return isinstance(value, dict) and (isinstance(value.get("role"), str) or value.get("type") in _ITEMS)
+    value = with_role(value)
+    return isinstance(value, dict) and (isinstance(value.get("role"), str) or _is_item(value))
 
 
-def read_message(message: Any, skipped: Counter[str]) -> ChatMessage:
-    if not is_message(message):
+def _is_item(value: dict[str, Any]) -> bool:
+    """An item of the Responses API that has no role."""
+    kind = as_id(value.get("type"))
+    return kind == "reasoning" or (kind.endswith(("_call", "_call_output")) and kind != "tool_call")
+
+
+def with_role(value: Any) -> Any:
+    """LangChain's, ShareGPT's and pydantic-ai's messages, with a `role`. Anything else is returned as it is."""
+    if not isinstance(value, dict) or "role" in value:
+        return value
+    if isinstance(inner := first(value, "kwargs", "data"), dict) and "content" in inner:
+        kind = at(value, "id.-1") if isinstance(value.get("id"), list) else value.get("type")
+        value = {**inner, "type": as_id(kind).lower().partition("message")[0]}
+    if value.get("type") in _TYPES and "content" in value:
+        return {**value, "role": value["type"]}
+    if value.get("kind") in ("request", "response") and "parts" in value:
+        return {**value, "role": "user" if value["kind"] == "request" else "assistant"}
+    if isinstance(value.get("from"), str) and "value" in value:
+        return _from_sharegpt(value["from"], value["value"])
+    return value
+
+
+def _from_sharegpt(speaker: str, text: Any) -> dict[str, Any]:
+    """Calls are a speaker's own, or JSON in tags within the text."""
+    if plain_name(speaker) in ("functioncall", "toolcall"):
+        calls = parsed(text)
+        return {"role": "assistant", "tool_calls": calls if isinstance(calls, list) else [calls]}
+    parts = []
+    for tag, inner in _TAGGED.findall(text) if isinstance(text, str) and speaker != "system" else []:
+        found = parsed(inner)
+        named = isinstance(found, dict) and "name" in found and (tag == "tool_call" or "content" in found)
+        if not named and tag == "tool_call":
+            return {"role": speaker, "content": text}
+        parts.append({**(found if named else {"content": inner.strip()}), "type": tag})
+    return {"role": speaker, "content": [_TAGGED.sub("", text).strip() or None, *parts] if parts else text}
+
+
+def read_message(given: Any, skipped: Counter[str]) -> ChatMessage:
+    given = with_role(given)
+    if isinstance(given, dict) and not given.get("role") and given.get("type") and "content" not in given:
+        return _read_item(given, skipped)
+    if not is_message(given):
         raise BadRecord("a message has no 'role'; give each message a 'role' and a 'content'")
-    role = str(message.get("role") or "")
+    role = str(given.get("role") or "")
     role = role if role.isascii() and role.isalpha() and role.islower() else plain_name(role)
-    if not role and message.get("type") not in _ITEMS:
+    if not role and _is_item(given):
+        return _read_item(given, skipped)
+    if not role:
         raise BadRecord("a message has an empty 'role'; write user, assistant, system or tool")
-    said = ChatMessage(_ROLES.get(role, role) or ("tool" if "output" in message else "assistant"))
-    if said.role == "tool":
-        for result in message.get("tool_messages") or [message]:
-            said.results.append(_result(result, skipped))
-        return said
-    if role and not {"content", "tool_calls", "function_call", "refusal", "text", "parts"} & message.keys():
+    message, content = ChatMessage(_ROLES.get(role, role)), first(given, *_CONTENT)
+    if message.role == "tool":
+        kinds = {kind_of_part(part) for part in content if part} if isinstance(content, list) else set()
+        if kinds not in ({"result"}, {"call"}):
+            message.results = [
+                read_result(result, skipped) for result in given.get("tool_messages") or [given]
+            ]
+            return message
+        message.role = "tool" if kinds == {"result"} else "assistant"
+    if not {*_CONTENT, *_CALLS, "function_call", "tools"} & given.keys():
         raise BadRecord("a message has no 'content'; give each message a 'role' and a 'content'")
-    content = first(message, "content", "text", "parts", "refusal") if role else [message]
-    for block in content if isinstance(content, list) else [content]:
-        _read_block(block, said, skipped)
-    if isinstance(thought := first(message, "reasoning_content", "reasoning"), str):
-        said.thoughts.append(thought)
-    said.uses += [_use(call) for call in parsed(message.get("tool_calls")) or []]
-    if message.get("function_call"):
-        said.uses.append(_use(message["function_call"]))
-    return said
+    has_parts = not content or any(kind_of_part(part) == "call" for part in given.get("parts") or [])
+    add_parts(message, given.get("parts") or content if has_parts else content, skipped)
+    if isinstance(thought := first(given, "reasoning_content", "reasoning"), str):
+        message.thoughts.append(thought)
+    calls = parsed(first(given, *_CALLS)) or at(given, "additional_kwargs.tool_calls") or []
+    in_content = {use.id for use in message.uses if use.id}  # LangChain lists a call in both places
+    for call in [*calls, *filter(None, [given.get("function_call")])]:
+        if first(call, "id", "toolCallId") not in in_content:
+            add_call(message, call, skipped)
+    if message.role == "assistant" and message.texts:
+        thinking, message.texts[0] = split_thinking(message.texts[0])
+        message.thoughts += [thinking] if thinking else []
+    return message
 
 
-def text_of(content: Any, skipped: Counter[str]) -> str:
-    return read_message({"role": "system", "content": content}, skipped).text
+def _read_item(item: dict[str, Any], skipped: Counter[str]) -> ChatMessage:
+    if not _is_item(item):
+        return ChatMessage("unknown")
+    if item["type"].endswith("_output"):
+        return ChatMessage("tool", results=[read_result(item, skipped)])
+    add_parts(message := ChatMessage("assistant"), openai_responses.read_item(item)[1], skipped)
+    return message
 
 
 def history_of(sent: list[ChatMessage]) -> list[Message]:
     """What was said before the user's last message."""
-    talk = [said for said in sent if said.role in ("user", "assistant") and said.text]
-    asked = max((index for index, said in enumerate(talk) if said.role == "user"), default=0)
-    return [Message(role="user" if s.role == "user" else "assistant", content=s.text) for s in talk[:asked]]
-
-
-def _read_block(block: Any, said: ChatMessage, skipped: Counter[str]) -> None:
-    if not isinstance(block, dict):
-        said.texts += [] if block is None else [str(block)]
-        return
-    kind = str(block.get("type") or "")
-    if kind.endswith("tool_use") or kind == "function_call":
-        said.uses.append(_use(block))
-    elif kind.endswith("tool_result"):
-        said.results.append(_result(block, skipped))
-    elif kind in ("thinking", "reasoning", "redacted_thinking"):
-        said.thoughts.append(text_of(first(block, "thinking", "summary", "text"), skipped))
-    elif isinstance(text := first(block, "text", "refusal"), str):
-        said.texts.append(text)
-    else:
-        said.texts.append(f"({kind.removeprefix('input_').removesuffix('_url')[:30] or 'attachment'})")
-        skipped["images, files and other parts that are not text"] += 1
-
-
-def _use(call: Any) -> ToolUse:
-    inner = first(call, "function", "custom") or call
-    if not (name := first(inner, "name")):
-        raise BadRecord("a tool call has no 'name'; add the tool's name")
-    arguments = parsed(first(inner, "arguments", "input", "args"))
-    return ToolUse(
-        id=as_id(first(call, "call_id", "id")),
-        name=str(name),
-        arguments={} if arguments in (None, "") else arguments,
-    )
-
-
-def _result(result: dict[str, Any], skipped: Counter[str]) -> Result:
-    output = first(result, "content", "output")
-    blocks = ("text", "input_text", "output_text", "image", "document")
-    if output and isinstance(output, list) and all(first(block, "type") in blocks for block in output):
-        output = text_of(output, skipped)
-    return Result(
-        id=as_id(first(result, "tool_call_id", "tool_use_id", "call_id", "id")),
-        name=as_id(result.get("name")),
-        output=parsed(output),
-        failed=bool(first(result, "is_error", "error")),
-    )
+    talk = [message for message in sent if message.role in ("user", "assistant") and message.text]
+    asked = max((index for index, message in enumerate(talk) if message.role == "user"), default=0)
+    return [Message(role="user" if m.role == "user" else "assistant", content=m.text) for m in talk[:asked]]
 
 
 def stop_reason(*holders: Any) -> str | None:
-    reason = next(filter(None, (first(holder, "stop_reason", "finish_reason") for holder in holders)), None)
+    keys = ("stop_reason", "finish_reason", "stopReason", "finishReason")
+    reason = next(filter(None, (first(holder, *keys) for holder in holders)), None)
     return _STOPS.get(reason.lower(), reason.lower()) if isinstance(reason, str) else None
 
 
 def usage(given: Any) -> Usage:
-    def count(holder: Any, *keys: str) -> int:
-        return int(number(first(holder, *keys)) or 0)
-
-    read, written = count(given, "cache_read_input_tokens"), count(given, "cache_creation_input_tokens")
-    details = first(given, "prompt_tokens_details", "input_tokens_details")
-    return Usage(
-        # Anthropic counts cached input apart; OpenAI counts it in.
-        input_tokens=count(given, "prompt_tokens") or count(given, "input_tokens") + read + written,
-        output_tokens=count(given, "completion_tokens", "output_tokens"),
-        cache_read_tokens=read or count(details, "cached_tokens") or count(given, "cached_tokens"),
-        cache_write_tokens=written,
+    """Token counts in any protocol's terms. Anthropic counts cached input apart; the others count it in."""
+    counts = _whole_numbers(given) if isinstance(given, dict) else {}
+    cached = first(counts, "cache_read_input_tokens", "cached_tokens", "cached_input_tokens")
+    written = first(counts, "cache_creation_input_tokens", "cache_write_input_tokens")
+    if counts.get("prompt_tokens"):
+        found = openai_chat.read_usage(counts)
+    elif "input_tokens_details" in counts or counts.get("total_tokens"):
+        found = openai_responses.read_usage(counts)
+    else:
+        found = anthropic_messages.read_usage(counts)
+    found.output_tokens = found.output_tokens or counts.get("completion_tokens", 0)
+    found.cache_read_tokens = (
+        found.cache_read_tokens or cached or at(counts, "input_token_details.cache_read") or 0
     )
+    found.cache_write_tokens = (
+        found.cache_write_tokens or written or at(counts, "input_token_details.cache_creation") or 0
+    )
+    return found
+
+
+def _whole_numbers(given: dict[str, Any]) -> dict[str, Any]:
+    """A table may hold a count as text. Whatever is not a count is dropped."""
+    counts: dict[str, Any] = {}
+    for key, value in given.items():
+        if isinstance(value, dict):
+            counts |= {} if key.endswith("_tokens") else {key: _whole_numbers(value)}
+        elif key == "iterations":
+            counts[key] = [_whole_numbers(step) | {"type": step.get("type")} for step in value or []]
+        elif (count := number(value)) is not None:
+            counts[_COUNTS.get(key, key)] = int(count)
+    return counts
 
 
 def tool_definitions(tools: Any) -> list[dict[str, Any]] | None:
-    if isinstance(tools, dict):
-        tools = list(tools.values())
+    if isinstance(tools := parsed(tools), dict):
+        tools = tools["tools"] if isinstance(tools.get("tools"), list) else list(tools.values())
     listed = [parsed(tool) for tool in tools] if isinstance(tools, list) else []
-    listed = [one for tool in listed for one in first(tool, "function_declarations") or [tool]]
-    inner = [first(tool, "function") or tool for tool in listed]
+    listed = [
+        one
+        for tool in listed
+        for one in first(tool, "function_declarations", "functionDeclarations") or [tool]
+    ]
+    inner = [first(tool, "function", "toolSpec") or tool for tool in listed]
     return [
         {
             "name": str(tool["name"]),
             "description": first(tool, "description", "doc") or "",
-            "input_schema": parsed(first(tool, "input_schema", "inputSchema", "parameters", "params")) or {},
+            "input_schema": at(tool, "inputSchema.json")
+            or parsed(first(tool, "input_schema", "inputSchema", "parameters", "params"))
+            or {},
         }
         for tool in inner
         if first(tool, "name")

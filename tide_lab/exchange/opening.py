@@ -22,7 +22,8 @@ else:
 
 DAMAGED = (OSError, EOFError, zlib.error, zstd.ZstdError, zipfile.BadZipFile, NotImplementedError)
 
-_PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"\x28\xb5\x2f\xfd": zstd.open}
+ZSTD = b"\x28\xb5\x2f\xfd"
+_PACKINGS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, ZSTD: zstd.open}
 _SAMPLE = 1 << 24  # the most bytes shown to the detector; a file may be too large to hold in memory
 
 
@@ -38,17 +39,17 @@ def is_packed(path: Path) -> bool:
     return first_bytes(path).startswith(tuple(_PACKINGS))
 
 
+def open_bytes(path: Path) -> IO[bytes]:
+    """The file's bytes, unpacked if it is gzip or zstd."""
+    start = first_bytes(path)
+    return next((opener for mark, opener in _PACKINGS.items() if start.startswith(mark)), open)(path, "rb")
+
+
 def text_opener(path: Path) -> Callable[[], TextIO]:
     """Goes through the file once, so that a decompression bomb or a binary file is refused before any work is done."""
-    start = first_bytes(path)
-    unpack = next((opener for mark, opener in _PACKINGS.items() if start.startswith(mark)), open)
-
-    def binary() -> IO[bytes]:
-        return unpack(path, "rb")
-
     sample, size, packed = bytearray(), 0, path.stat().st_size
     try:
-        with binary() as file:
+        with open_bytes(path) as file:
             for block in iter(lambda: file.read(1 << 16), b""):
                 if limits.too_packed(packed, size := size + len(block)):
                     raise TideError(f"{path}: {limits.TOO_PACKED}")
@@ -57,7 +58,7 @@ def text_opener(path: Path) -> Callable[[], TextIO]:
     except DAMAGED:
         raise TideError(f"{path} is cut short or damaged; copy or export it again") from None
     encoding = encoding_of(bytes(sample), path)
-    return lambda: io.TextIOWrapper(binary(), encoding, errors="replace")
+    return lambda: io.TextIOWrapper(open_bytes(path), encoding, errors="replace")
 
 
 def open_archive(path: Path) -> zipfile.ZipFile:

@@ -8,17 +8,21 @@ import base64
 import os
 import queue
 import threading
+import time
 import urllib.error
 import urllib.request
 from typing import Any
 from urllib.parse import urlsplit
 
+from tide_lab.models.failures import retry_after_of
 from tide_lab.records.trace import Trace
 from tide_lab.suites.exchange_config import ExportConfig
 
 CLOSE_SECONDS = 4.0
 REQUEST_SECONDS = 10.0
 PAUSES = (0.2, 1.0)  # before the second and third tries
+MAX_RETRY_AFTER = 300.0  # seconds in all that one request waits where the endpoint asks it to
+CLOSE_RETRY_AFTER = 30.0  # the most that such waits add to closing
 MAX_QUEUED = 10_000  # traces
 BATCH_BYTES = 1_000_000  # collectors often refuse more than 4 MB
 
@@ -35,6 +39,7 @@ class Exporter:
         self._abandoned = threading.Event()
         self._given = self._delivered = 0
         self._cause = ""
+        self._resumes_at = 0.0  # when the wait that the endpoint asked for is over
 
     def send(self, trace: Trace, run: str) -> None:
         """Takes a masked trace. It never waits and never raises."""
@@ -51,12 +56,16 @@ class Exporter:
                 self._wake()
 
     def close(self) -> str | None:
-        """Waits a few seconds at most, and gives one line on what was not delivered, if anything."""
+        """Waits a few seconds, or as long as the endpoint asked. Returns a line on what was lost, if anything."""
         with self._lock:
             first, self._closing = not self._closing, True
         if first and self._worker:
             self._waiting.put(None)
-            self._worker.join(CLOSE_SECONDS)
+            deadline, latest = time.monotonic() + CLOSE_SECONDS, time.monotonic() + CLOSE_RETRY_AFTER
+            while self._worker.is_alive() and (left := deadline - time.monotonic()) > 0:
+                self._worker.join(left)
+                if self._resumes_at <= latest:
+                    deadline = max(deadline, self._resumes_at + CLOSE_SECONDS)
             self._abandoned.set()
         if not (lost := self._given - self._delivered):
             return None
@@ -91,13 +100,20 @@ class Exporter:
             self._deliver(body, count)
 
     def _deliver(self, body: bytes, count: int) -> None:
-        earlier = self._cause
-        for pause in (*PAUSES, None):
+        """A wait that the endpoint asks for with Retry-After does not use up a try."""
+        earlier, pauses, give_up_at = self._cause, list(PAUSES), time.monotonic() + MAX_RETRY_AFTER
+        while True:
             try:
                 _post(self._config, body)
             except _DeliveryError as error:
                 self._cause = str(error)
-                if pause is None or not error.retryable or self._abandoned.wait(pause):
+                if not error.retryable or not (error.retry_after or pauses):
+                    return
+                if pause := error.retry_after:
+                    if time.monotonic() + pause > give_up_at:
+                        return
+                    self._resumes_at = time.monotonic() + pause
+                if self._abandoned.wait(pause or pauses.pop(0)):
                     return
             else:
                 self._delivered += count
@@ -106,9 +122,9 @@ class Exporter:
 
 
 class _DeliveryError(Exception):
-    def __init__(self, cause: str, retryable: bool = False) -> None:
+    def __init__(self, cause: str, retryable: bool = False, retry_after: float | None = None) -> None:
         super().__init__(cause)
-        self.retryable = retryable
+        self.retryable, self.retry_after = retryable, retry_after
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -151,6 +167,11 @@ def _post(config: ExportConfig, body: bytes) -> None:
             kind, reply = response.headers.get_content_type(), response.read(65_536)
     except urllib.error.HTTPError as error:
         error.close()
+        wait = retry_after_of({name.lower(): value for name, value in error.headers.items()})
+        if wait and error.code in _WORTH_RETRYING:
+            raise _DeliveryError(
+                f"it answered HTTP {error.code}, and asked for a wait of {wait:.0f} s", True, wait
+            ) from None
         cure = "headers_from_env" if error.code in (401, 403) else "the endpoint"
         raise _DeliveryError(
             f"it answered HTTP {error.code}; check {cure} under [export]", error.code in _WORTH_RETRYING

@@ -2,10 +2,25 @@
 
 from typing import Any
 
-from tide_lab.exchange.source import BadRecord, Source
-from tide_lab.exchange.values import as_dimension, score
+from tide_lab.exchange.source import Source
+from tide_lab.exchange.values import BadRecord, as_dimension, score
 from tide_lab.records.trace import Trace
 
+# What a field or a column that holds the grade is usually called, in order of preference.
+SCORE_NAMES = (
+    "score",
+    "reward",
+    "passed",
+    "pass",
+    "correct",
+    "is_correct",
+    "grade",
+    "verdict",
+    "label",
+    "success",
+    "result",
+    "scores",
+)
 _LISTED = 8
 
 

@@ -15,8 +15,11 @@ from pydantic import ValidationError
 from tide_lab.errors import TideError, first_problem
 from tide_lab.exchange import limits
 from tide_lab.exchange.json_stream import DECODER, WINDOW, BadJson, JsonStream, problem_of
-from tide_lab.exchange.opening import first_bytes, is_packed, open_archive, text_opener
+from tide_lab.exchange.opening import DAMAGED, first_bytes, is_packed, open_archive, text_opener
+from tide_lab.exchange.otel import binary
+from tide_lab.exchange.paging import Pages
 from tide_lab.exchange.tables import read_table, streaming
+from tide_lab.exchange.values import BadRecord
 from tide_lab.masking.learning import Knowledge
 from tide_lab.records.trace import Trace
 from tide_lab.suites.config import SuiteConfig
@@ -35,14 +38,10 @@ LISTS = (
         "scope_spans",
         "instrumentationLibrarySpans",
     ),
-    *("spans", "traces", "data", "samples", "conversations", "records", "rows", "items"),
+    *("spans", "traces", "data", "samples", "conversations", "records", "rows", "items", "runs"),
 )
 # Names by which a table's header is told from the titles above it.
 _COLUMNS = ("question", "answer", "input", "output", "score", "messages", "context.trace_id", "trace_id")
-
-
-class BadRecord(Exception):
-    """A record that cannot be read, and how to fix it. The importer adds the file and the place."""
 
 
 @dataclass
@@ -76,9 +75,10 @@ class Source:
     score: str | None = None  # the score that the user chose as the grade
     scores: dict[str, None] = field(default_factory=dict)  # the names of the scores found so far
     notes: dict[str, None] = field(default_factory=dict)  # messages for the user, without repeats
+    pages: Pages = field(default_factory=Pages)
 
     @cached_property
-    def kind(self) -> Literal["json", "text", "workbook", "parquet", "archive", "frame"]:
+    def kind(self) -> Literal["json", "text", "workbook", "parquet", "archive", "frame", "otlp"]:
         if self.frame is not None:
             return "frame"
         if (start := first_bytes(self.path)) == b"PAR1":
@@ -88,6 +88,8 @@ class Source:
                 return "workbook" if "[Content_Types].xml" in archive.namelist() else "archive"
         if start in (b"\xd0\xcf\x11\xe0", b"%PDF"):  # the table reader says what to do with these
             return "workbook"
+        if binary.is_binary_otlp(self.path):
+            return "otlp"
         with self._open() as file:
             text = file.read(4096)
         if _BEFORE_JSON.match(text):
@@ -106,7 +108,11 @@ class Source:
         if self.files:
             yield from self._joined()
         elif self.kind == "json":
-            yield from self._parse_lines() if self._is_lines else self._parse_whole()
+            for record in self._parse_lines() if self._is_lines else self._parse_whole():
+                self.pages.see(record)
+                yield record
+        elif self.kind == "otlp":
+            yield from self._parse_binary()
         elif self.kind != "archive":
             for number, row in self._rows():
                 self.place = f"row {number}"
@@ -143,7 +149,7 @@ class Source:
 
     def _joined(self) -> Iterator[Any]:
         for path in self.files:
-            part = Source(path, self.config, self.skipped)
+            part = Source(path, self.config, self.skipped, pages=self.pages)
             for record in part.records():
                 self.place = f"{path.relative_to(self.path)}, {part.place}"
                 yield record
@@ -176,11 +182,25 @@ class Source:
         named = self.config.import_map.records if self.config.import_map else None
         with self._open() as file:
             try:
-                records = JsonStream(file, (*LISTS, named) if named else LISTS).records()
-                yield from self.each(row for record in records for row in streaming.json_rows(record))
+                stream = JsonStream(file, (*LISTS, named) if named else LISTS)
+                yield from self.each(
+                    row for record in stream.records() for row in streaming.json_rows(record)
+                )
+                self.pages.see(stream.outermost)
             except BadJson as error:
                 self.place = f"line {error.line}"
                 raise self.error(str(error)) from None
+
+    def _parse_binary(self) -> Iterator[Any]:
+        self.place = ""
+        try:
+            yield from self.each(binary.documents(self.path), "message")
+        except BadRecord as error:
+            if not (isinstance(error, binary.CutShort) and self.place):
+                raise self.error(str(error)) from None
+            self.skipped["a last message that was cut short"] = 1  # the collector may still be writing
+        except DAMAGED:
+            raise self.error("it is cut short or damaged; copy or export it again") from None
 
     def _parse_lines(self) -> Iterator[Any]:
         with self._open() as file:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from tide_lab.exchange.source import BadRecord
 from tide_lab.exchange.tables.dates import read_timestamp
 from tide_lab.records.base import with_zone
 from tide_lab.records.trace import Score
@@ -15,6 +14,10 @@ from tide_lab.records.trace import Score
 _GOOD = {"true", "pass", "passed", "yes", "good", "up", "thumbs_up", "positive", "correct", "success"}
 _BAD = {"false", "fail", "failed", "no", "bad", "down", "thumbs_down", "negative", "incorrect", "failure"}
 _LONGEST_DIMENSION = 80
+
+
+class BadRecord(Exception):
+    """A record that cannot be read, and how to fix it. The importer adds the file and the place."""
 
 
 def at(record: Any, path: str | None) -> Any:

@@ -27,6 +27,8 @@ class ExchangeVerbs(Verbs):
     ) -> Run:
         """Imports another tool's traces as a run, with personal data masked. The format is detected.
 
+        It prints the first conversation in brief, so that you can see that the file was read as you meant.
+
         Args:
             path: A file, a folder of files, a DataFrame or a list of traces.
             name: The new run's name. By default, `import` and the date.
@@ -44,6 +46,8 @@ class ExchangeVerbs(Verbs):
             )
 
         store_run(folder, counted("import", imported), describe)
+        if imported.preview:
+            print(imported.preview)
         return self.runs[folder.name]
 
     def export(

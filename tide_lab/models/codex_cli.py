@@ -1,4 +1,4 @@
-"""`codex-cli:MODEL`, through the Codex command line, with its tools off."""
+"""`codex-cli:MODEL`, through the Codex command line, with every tool off that can be turned off."""
 
 import json
 from pathlib import Path
@@ -7,9 +7,15 @@ from tide_lab.models.command_line import CommandLine, Event
 from tide_lab.models.interface import Reply, Request
 from tide_lab.records.trace import Usage
 
-# Codex has no one switch for its tools, so each is named.
-_FEATURES = "shell_tool unified_exec view_image apps plugins multi_agent browser_use computer_use"
-_OFF = {f"features.{name}": False for name in _FEATURES.split()} | {
+# Codex has no one switch for its tools, so each is named. Without code_mode_host, `exec` is offered but cannot run.
+_FEATURES = (
+    *("shell_tool", "unified_exec", "code_mode_host", "view_image", "image_generation", "apps", "plugins"),
+    *("multi_agent", "browser_use", "computer_use", "sleep_tool", "goals", "tool_suggest", "hooks"),
+)
+_OFF = {f"features.{name}": False for name in _FEATURES} | {
+    "agents.enabled": False,
+    "tools.update_plan.enabled": False,
+    "tools.experimental_request_user_input.enabled": False,
     "web_search": "disabled",
     "project_doc_max_bytes": 0,
 }
@@ -46,6 +52,7 @@ class CodexCli(CommandLine):
         usage = Usage(
             input_tokens=used.get("input_tokens") or 0,
             cache_read_tokens=used.get("cached_input_tokens") or 0,
+            cache_write_tokens=used.get("cache_write_input_tokens") or 0,
             output_tokens=used.get("output_tokens") or 0,
         )
         return Reply([*thoughts, *said[-1:]], usage=usage, model=self.model)

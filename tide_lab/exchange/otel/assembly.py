@@ -5,20 +5,22 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from tide_lab.exchange.conversation import calls_since_question
 from tide_lab.exchange.frameworks import ANSWERS, QUESTIONS, as_text, messages_in, plain_text
 from tide_lab.exchange.grouping import grouped
-from tide_lab.exchange.messages import ChatMessage, history_of
+from tide_lab.exchange.messages import history_of
 from tide_lab.exchange.otel import round_trip
-from tide_lab.exchange.otel.conventions import input_of, output_of
+from tide_lab.exchange.otel.conventions import bare_name, input_of, output_of
 from tide_lab.exchange.otel.pairing import steps_of
 from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.otel.tree import Node, nodes_of
+from tide_lab.exchange.parts import ChatMessage
 from tide_lab.exchange.scores import add_scores
 from tide_lab.exchange.sessions import by_session
 from tide_lab.exchange.source import ParsedTrace, Source
 from tide_lab.exchange.values import as_id, first, parsed, short_fields
 from tide_lab.records.faults import Fault
-from tide_lab.records.trace import Trace, Turn
+from tide_lab.records.trace import ToolCall, Trace, Turn
 
 _SESSION = (
     *("session.id", "gen_ai.conversation.id", "langfuse.session.id", "gen_ai.session.id"),
@@ -69,11 +71,13 @@ def _parse(name: str, nodes: list[Node], source: Source) -> tuple[str, ParsedTra
     plain: defaultdict[str, deque[Node]] = defaultdict(deque)
     for node in nodes:
         if node.kind == "agent" and node not in outermost and input_of(node.span) is not None:
-            plain[node.span.name].append(node)
+            plain[bare_name(node.span.name)].append(node)
     for part in parts:
         around = list(dict.fromkeys(node.top for node in part if node.top)) if len(parts) > 1 else tops
         trace.turns.append(_turn(part, around, len(parts) == 1 or len(tops) > 1, source.skipped))
         trace.turns[-1].steps = steps_of(part, plain)
+        if not trace.turns[-1].tool_calls:
+            trace.turns[-1].steps[:0] = _calls_in_messages(part, around if len(parts) == 1 else [])
     sent = (
         agent_calls[0].sent
         if agent_calls
@@ -132,6 +136,13 @@ def _turn(calls: list[Node], tops: list[Node], own_tops: bool, skipped: Counter[
         started=started,
         seconds=max((ended - started).total_seconds(), 0) if started and ended else None,
     )
+
+
+def _calls_in_messages(calls: list[Node], tops: list[Node]) -> list[ToolCall]:
+    """Where no call has a span or a reply of its own, the conversation that was logged may still show them."""
+    sent = next((node.model.sent for node in reversed(calls) if node.model and not node.in_tool), [])
+    returned = messages_in(output_of(tops[-1].span), "assistant", Counter()) if tops else []
+    return calls_since_question(returned) or calls_since_question(sent)
 
 
 def _last(messages: list[ChatMessage], role: str) -> str | None:

@@ -9,7 +9,7 @@ from tide_lab.exchange.values import at, parsed
 # An attribute that holds someone's data, which keeps its shape; and one that holds more attributes.
 _DATA = re.compile(
     r"(?:value|arguments|json_schema|parameters|metadata|result|content|args|llm_request|_response|definitions"
-    r"|^message|^tide_lab\.\w+|observation\.(?:in|out)put)$"
+    r"|^mlflow\.span(?:In|Out)puts|^mlflow\.chat\.\w+|^message|^tide_lab\.\w+|observation\.(?:in|out)put)$"
 )
 _INDEXED = re.compile(
     r"(?:^llm\.(?:input_messages|output_messages|tools)|message\.(?:tool_calls|contents)|^retrieval\.documents)$"

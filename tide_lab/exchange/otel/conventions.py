@@ -1,5 +1,6 @@
 """A span's kind, input and output under the OpenInference and GenAI conventions, and their variants."""
 
+import re
 from typing import Any, Literal
 
 from tide_lab.exchange.otel.span import Span
@@ -12,16 +13,19 @@ _KIND = (
     "gen_ai.operation.name",
     "langfuse.observation.type",
     "traceloop.span.kind",
+    "mlflow.spanType",
+    "langsmith.span.kind",
 )
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(
-        ("llm", "chat", "text_completion", "completion", "generate_content", "generation"), "model"
+        ("llm", "chat", "text_completion", "completion", "generate_content", "generation", "chat_model"),
+        "model",
     ),
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
     **dict.fromkeys(("retriever", "retrieval"), "retrieval"),
     **dict.fromkeys(("agent", "chain", "invoke_agent", "invoke_workflow", "workflow", "task"), "agent"),
     **dict.fromkeys(
-        ("embedding", "embeddings", "reranker", "create_agent", "guardrail", "evaluator"), "other"
+        ("embedding", "embeddings", "reranker", "create_agent", "guardrail", "evaluator", "parser"), "other"
     ),
 }
 MODEL_NAMES = (
@@ -29,6 +33,7 @@ MODEL_NAMES = (
     "gen_ai.response.model",
     "gen_ai.request.model",
     "langfuse.observation.model.name",
+    "mlflow.llm.model",
 )
 _INPUT = (
     *("gen_ai.input.messages", "gen_ai.tool.call.arguments", "input.value", "langfuse.observation.input"),
@@ -39,13 +44,18 @@ _INPUT = (
         "gen_ai.prompt",
         "langfuse.trace.input",
     ),
-    *("gen_ai.request.messages", "llm.prompts", "pydantic_ai.all_messages"),
+    *("gen_ai.request.messages", "llm.prompts", "pydantic_ai.all_messages", "mlflow.spanInputs"),
 )
 _OUTPUT = (
     *("gen_ai.output.messages", "gen_ai.tool.call.result", "output.value", "langfuse.observation.output"),
     *("traceloop.entity.output", "ai.toolCall.result", "ai.response.text", "tool_response", "final_result"),
     *("gcp.vertex.agent.tool_response", "gcp.vertex.agent.llm_response", "gen_ai.completion"),
-    "langfuse.trace.output",
+    *("langfuse.trace.output", "mlflow.spanOutputs", "anthropic.tool_result.content"),
+)
+_AROUND_NAME = re.compile(
+    r"^(?:(?:running|calling|executing|execute|call)[_ ])?(?:tools?|function)(?:[_ /]call)?(?:: *|[. ])"
+    r"|\.(?:tool|_?run|a?call|__call__)$",
+    re.IGNORECASE,
 )
 
 
@@ -81,6 +91,11 @@ def _payload(span: Span, keys: tuple[str, ...], events: tuple[str, ...], part: s
         if (found := event.get(part) if name in events else first(event, *keys)) is not None:
             break
     return found
+
+
+def bare_name(span_name: str) -> str:
+    """A tool's name, without what frameworks put around it: "running tool: price", "price.tool"."""
+    return _AROUND_NAME.sub("", span_name) or span_name
 
 
 def seconds(span: Span) -> float | None:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from tide_lab.exchange.frameworks import as_text, messages_in, plain_text
-from tide_lab.exchange.messages import ChatMessage, stop_reason, tool_definitions, usage
+from tide_lab.exchange.messages import stop_reason, tool_definitions, usage
 from tide_lab.exchange.otel.conventions import MODEL_NAMES, indexed, input_of, output_of, seconds
 from tide_lab.exchange.otel.span import Span
+from tide_lab.exchange.parts import ChatMessage
 from tide_lab.exchange.values import as_id, at, first, number, parsed, unquoted
 from tide_lab.records.trace import ModelCall, Usage
 
@@ -17,6 +18,7 @@ _TOKENS = {
     "cache_read_tokens": ("prompt_details.cache_read", "cache_read.input_tokens", "cache_read_input_tokens"),
     "cache_write_tokens": (
         *("prompt_details.cache_write", "cache_creation.input_tokens", "cache_creation_input_tokens"),
+        "cache_write.input_tokens",
     ),
 }
 
@@ -28,6 +30,7 @@ class ModelSpan:
     call: ModelCall
     sent: list[ChatMessage]
     tools: list[dict[str, Any]] | None
+    replies: list[ChatMessage]  # with the results of any tools that the provider ran
 
 
 def read_model_span(span: Span, skipped: Counter[str]) -> ModelSpan:
@@ -40,7 +43,7 @@ def read_model_span(span: Span, skipped: Counter[str]) -> ModelSpan:
         if "ai.response.toolCalls" in a
         else []
     )
-    replies = [said for said in replies if said.role == "assistant"]
+    whole, replies = replies, [said for said in replies if said.role == "assistant"]
     if not any(said.role == "system" for said in sent):
         system = first(a, "gen_ai.system_instructions") or first(request, "system", "instructions")
         system = system or at(request, "config.system_instruction") or first(returned, "instructions")
@@ -48,33 +51,46 @@ def read_model_span(span: Span, skipped: Counter[str]) -> ModelSpan:
             messages_in({"role": "system", "content": system}, "system", skipped) if system else []
         ) + sent
     reason = first(
-        a, "llm.finish_reason", "gen_ai.response.finish_reasons", "gen_ai.completion.0.finish_reason"
+        a,
+        "llm.finish_reason",
+        "gen_ai.response.finish_reasons",
+        "gen_ai.completion.0.finish_reason",
+        "anthropic.message.stop_reason",
     )
     reason = (
         at(reason, "0")
         or reason
         or at(returned, "0.finish_reason")
         or at(returned, "choices.0.finish_reason")
+        or at(returned, "generations.0.0.generation_info.finish_reason")
     )
     call = ModelCall(
-        model=as_id(first(a, *MODEL_NAMES, "ai.model.id")),
+        model=as_id(first(a, *MODEL_NAMES, "ai.model.id") or first(request, "model")),
         text="\n\n".join(said.text for said in replies if said.text),
         thinking="\n\n".join(filter(None, (thought for said in replies for thought in said.thoughts))),
         tool_uses=[use for said in replies for use in said.uses],
         stop_reason=stop_reason({"stop_reason": reason}, returned),
-        usage=_usage(a) or usage(first(returned, "usage")),
+        usage=_usage(a)
+        or usage(
+            first(returned, "usage", "usage_metadata")
+            or at(returned, "generations.0.0.message.kwargs.usage_metadata")
+        ),
         cost_usd=number(first(a, "llm.cost.total", "gen_ai.usage.cost", "operation.cost")),
         error=span.error,
         started=span.start,
         seconds=seconds(span),
     )
     offered = [parsed(tool.get("tool.json_schema")) for tool in indexed(a, "llm.tools")]
-    offered = offered or parsed(a.get("gen_ai.tool.definitions")) or indexed(a, "llm.request.functions")
+    offered = (
+        offered
+        or parsed(first(a, "gen_ai.tool.definitions", "mlflow.chat.tools"))
+        or indexed(a, "llm.request.functions")
+    )
     offered = (
         offered or parsed(a.get("ai.prompt.tools")) or first(request, "tools") or at(request, "config.tools")
     )
     offered = offered or first(returned, "tools")
-    return ModelSpan(call, sent, tool_definitions(offered))
+    return ModelSpan(call, sent, tool_definitions(offered), whole)
 
 
 def _usage(attributes: dict[str, Any]) -> Usage | None:
@@ -86,6 +102,10 @@ def _usage(attributes: dict[str, Any]) -> Usage | None:
     }
     if details := attributes.get("langfuse.observation.usage_details"):
         return langfuse_usage(parsed(details))
+    if details := attributes.get("mlflow.chat.tokenUsage"):
+        return usage(parsed(details))
+    for field in ("input_tokens", "output_tokens"):  # the Anthropic SDK counts a compaction apart
+        counts[field] += int(number(attributes.get(f"anthropic.usage.compaction.{field}")) or 0)
     return Usage(**counts) if any(counts.values()) else None
 
 

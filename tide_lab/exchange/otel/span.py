@@ -9,7 +9,7 @@ from typing import Any
 
 from tide_lab.exchange.otel.attributes import any_value, attributes_of, flatten, literal
 from tide_lab.exchange.source import LISTS
-from tide_lab.exchange.values import as_id, at, first, moment, number, parsed
+from tide_lab.exchange.values import as_id, at, first, moment, number, parsed, unquoted
 
 _HOLDERS = (*LISTS, "trace", "result", "resourceLogs", "scopeLogs", "logRecords")
 _TRACE = ("traceId", "trace_id", "context.trace_id", "traceID", "TraceId", "trace.id")
@@ -78,6 +78,8 @@ def read_span(raw: dict[str, Any]) -> Span:
     for column, value in raw.items():
         if column.startswith(("attributes.", "eval.", "trace_eval.", "annotation.")) and value != "":
             flatten(column.removeprefix("attributes."), value, attributes)
+    for key in ("mlflow.spanType", "mlflow.llm.model"):  # MLflow writes every attribute as JSON
+        attributes |= {key: unquoted(attributes[key])} if key in attributes else {}
     if "body" in raw:  # a log record, which is an event of the span that it names
         name = as_id(first(raw, "eventName", "event_name") or attributes.get("event.name"))
         body = parsed(any_value(raw["body"]))

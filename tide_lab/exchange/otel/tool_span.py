@@ -1,8 +1,10 @@
 """A tool's or a retriever's span, as a tool call."""
 
-from tide_lab.exchange.frameworks import unwrapped
-from tide_lab.exchange.otel.conventions import indexed, input_of, kind_of, output_of, seconds
+from collections import Counter
+
+from tide_lab.exchange.otel.conventions import bare_name, indexed, input_of, kind_of, output_of, seconds
 from tide_lab.exchange.otel.span import Span
+from tide_lab.exchange.parts import unwrapped
 from tide_lab.exchange.values import as_id, at, first, parsed, unquoted
 from tide_lab.records.trace import ToolCall
 
@@ -16,6 +18,12 @@ def tool_call(span: Span) -> ToolCall:
         output = at(output, "output") if isinstance(output, dict) and "kwargs" in output else output
     elif isinstance(arguments, dict) and {"args", "kwargs"} <= arguments.keys() and not arguments["args"]:
         arguments = arguments["kwargs"]
+    if "langsmith.span.kind" in a and isinstance(output, dict) and len(output) == 1:
+        output = (
+            parsed(first(output, "output", "outputs", "documents"))
+            if {"output", "outputs", "documents"} & output.keys()
+            else output
+        )
     if kind_of(span) == "retrieval" and isinstance(arguments, str):
         arguments = {"query": arguments}
     if isinstance(output, dict):  # LangChain's ToolMessage
@@ -24,8 +32,10 @@ def tool_call(span: Span) -> ToolCall:
         )
         if message and "content" in message:
             call_id, output = call_id or message["tool_call_id"], parsed(message["content"])
-    if any(name == "gen_ai.choice" for name, _ in span.events):  # Strands
-        output = unwrapped(output)
+    if any(name == "gen_ai.choice" for name, _ in span.events) or "anthropic.tool_result.content" in a:
+        output = unwrapped(
+            output, Counter()
+        )  # Strands and the Anthropic SDK log the parts that the model is sent
     if documents := indexed(a, "retrieval.documents"):
         output = [
             {key.removeprefix("document."): parsed(value) for key, value in document.items()}
@@ -34,7 +44,7 @@ def tool_call(span: Span) -> ToolCall:
     name = first(a, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
     return ToolCall(
         id=as_id(call_id),
-        name=as_id(name) or span.name.removeprefix("execute_tool ") or "tool",
+        name=as_id(name) or bare_name(span.name) or "tool",
         arguments={} if arguments is None else arguments,
         output=output,
         error=span.error,

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from tide_lab.exchange import limits
-from tide_lab.exchange.otel.conventions import Kind, input_of, kind_of, output_of
+from tide_lab.exchange.otel.conventions import Kind, bare_name, input_of, kind_of, output_of
 from tide_lab.exchange.otel.model_span import ModelSpan, read_model_span
 from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.otel.tool_span import tool_call
-from tide_lab.exchange.source import BadRecord
+from tide_lab.exchange.values import BadRecord
 from tide_lab.records.trace import ToolCall
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -94,6 +94,9 @@ def _under(above: Node | None, span: Span) -> Node:
 
 def _drop_duplicates(nodes: list[Node]) -> None:
     """A framework and a client library may each trace the same call: one inside the other, or side by side."""
+    uses = [use for node in nodes if node.model for use in node.model.call.tool_uses]
+    asked, asked_ids = {use.name for use in uses}, {use.id for use in uses if use.id}
+    with_models = {node.caller for node in nodes if node.model}
     for node in sorted(nodes, key=lambda node: node.depth):
         above = node.caller
         if above and node.model and above.kind == "model":
@@ -104,9 +107,32 @@ def _drop_duplicates(nodes: list[Node]) -> None:
             above
             and above.tool
             and node.tool
-            and (node.kind == "retrieval" or above.tool.name == node.tool.name)
+            and (node.kind == "retrieval" or _same_tool(above.tool, node.tool))
         ):
+            if node.kind == "tool" and node.tool.name in asked and above.tool.name not in asked:
+                above.tool.name = node.tool.name
+            if node.kind == "tool" and not above.tool.answered:
+                above.tool = node.tool
             node.tool = None
+    for node in nodes:  # a framework's own step around the tools that the model asked for
+        if node.tool and node.tool.name in asked and (above := node.caller) and above.tool:
+            wraps = above.kind == "tool" and above.tool.name not in asked and above.tool.id not in asked_ids
+            above.tool = None if wraps and above not in with_models else above.tool
+    seen: dict[tuple[str, str], Node] = {}
+    for node in nodes:  # two instrumentations, side by side
+        if node.tool and node.tool.id:
+            twin = seen.get(key := (node.tool.id, node.tool.name))
+            if (
+                twin
+                and twin.span.end
+                and node.span.start
+                and node.span.start < twin.span.end
+                and twin.tool
+                and twin.tool.arguments == node.tool.arguments
+            ):
+                node.tool = None
+            else:
+                seen[key] = node
     last: Node | None = None
     for node in nodes:
         if node.model and last and last.model and _same_call(last, node):
@@ -114,6 +140,13 @@ def _drop_duplicates(nodes: list[Node]) -> None:
             node.model = None
         elif node.model:
             last = node
+
+
+def _same_tool(outer: ToolCall, inner: ToolCall) -> bool:
+    alike = inner.arguments and (inner.arguments, inner.data) == (outer.arguments, outer.data)
+    return bool(
+        bare_name(outer.name) == bare_name(inner.name) or (inner.id and inner.id == outer.id) or alike
+    )
 
 
 def _same_call(outer: Node, inner: Node) -> bool:
@@ -129,8 +162,9 @@ def _fill(kept: ModelSpan, other: ModelSpan) -> None:
     call = kept.call
     if call.error:
         return
-    if not (call.text or call.tool_uses):
+    if not call.tool_uses and call.text in ("", "None", "null") and (other.call.text or other.call.tool_uses):
         call.text, call.tool_uses = other.call.text, other.call.tool_uses
+        kept.sent = other.sent or kept.sent
     if not call.usage.input_tokens:
         call.usage = other.call.usage
     call.model = call.model or other.call.model

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from tide_lab.exchange.conversation import calls_since_question
 from tide_lab.exchange.frameworks import ANSWERS, QUESTIONS, as_text, messages_in
 from tide_lab.exchange.messages import history_of, is_message
-from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
+from tide_lab.exchange.scores import SCORE_NAMES
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
 from tide_lab.exchange.tables.cells import CellError, StoredNumber, plain_name, quoted, read_flag
 from tide_lab.exchange.tables.dates import read_moments
 from tide_lab.exchange.tables.numbers import read_numbers
-from tide_lab.exchange.values import as_id, as_reference, first, parsed, score, short_fields
+from tide_lab.exchange.values import BadRecord, as_id, as_reference, at, first, parsed, score, short_fields
 from tide_lab.records.base import with_zone
 from tide_lab.records.trace import ModelCall, Score, Trace, Turn
 
@@ -21,7 +23,7 @@ _NAMES = {
     "answers outputs",
     "expected": "expected expected_answer expected_output expected_response reference reference_answer "
     "reference_output reference_outputs ground_truth gold gold_answer golden_answer correct_answer ideal target",
-    "score": "score reward passed pass correct is_correct grade verdict label success result scores",
+    "score": " ".join(SCORE_NAMES),
     "id": "scenario id scenario_id question_id task_id case_id test_id trace_id",
     "repeat": "repeat trial epoch",
     "time": "moment timestamp time created_at date",
@@ -65,6 +67,12 @@ def _columns(keys: dict[str, None], is_ours: bool, source: Source) -> dict[str, 
     if "expected" not in candidates:  # beside the model's output, 'answer' is the right one
         others = [key for key in candidates.get("answer", [])[1:] if plain_name(key) in ("answer", "answers")]
         candidates |= {"expected": others} if others and not is_ours else {}
+    instruction, material = _find(keys, "instruction"), _find(keys, "input") or _find(keys, "context")
+    if instruction and material and candidates["question"][0] in (instruction, material):
+        candidates |= {
+            "question": [instruction],
+            "material": [material],
+        }  # as in Alpaca: the two make the question
     source.scores |= keys
     if source.score:
         candidates["score"] = [next((key for key in keys if plain_name(key) == plain_name(source.score)), "")]
@@ -78,15 +86,24 @@ def _columns(keys: dict[str, None], is_ours: bool, source: Source) -> dict[str, 
     return {part: columns[0] for part, columns in candidates.items()}
 
 
+def _find(keys: dict[str, None], name: str) -> str | None:
+    return next((key for key in keys if plain_name(key) == name), None)
+
+
 def _text(cell: Any, role: str, names: tuple[str, ...], source: Source) -> str | None:
     """A cell may hold messages, or an object with the text as its one field."""
     value = parsed(cell)
-    if is_message(value) or (isinstance(value, list) and value and all(map(is_message, value))):
+    if _holds_messages(value):
         said = [one.text for one in messages_in(value, role, source.skipped) if one.role == role and one.text]
         cell = said[-1] if said else cell
     elif isinstance(value, dict) and len(value) == 1 and isinstance(text := first(value, *names), str):
         cell = text
     return None if cell in (None, "") else as_text(cell)
+
+
+def _holds_messages(value: Any) -> bool:
+    listed = first(value, "messages") or at(value, "choices.0.message") or value
+    return is_message(listed) or (isinstance(listed, list) and bool(listed) and all(map(is_message, listed)))
 
 
 def _rows(source: Source) -> Iterator[dict[str, Any]]:
@@ -123,13 +140,21 @@ def _read(source: Source) -> Iterator[ParsedTrace]:
         cells = {part: row.get(column) for part, column in columns.items()}
         question = _text(cells["question"], "user", QUESTIONS if wrapped else (), source)
         answer = _text(cells["answer"], "assistant", ANSWERS if wrapped else (), source)
+        if material := _text(cells.get("material"), "user", (), source):
+            question = "\n\n".join(filter(None, [question, material]))
         turn = Turn(user=question, answer=answer)
+        if _holds_messages(parsed(cells["answer"])):
+            turn.steps += calls_since_question(messages_in(cells["answer"], "assistant", Counter()))
         stand_in = as_id(cells.get("stand_in")).lower() == "true"
         if cells.get("model") or stand_in:
             turn.steps.append(
                 ModelCall(model=as_id(cells.get("model")), text=answer or "", stand_in=stand_in)
             )
-        sent = messages_in(cells["question"], "user", Counter()) if question != cells["question"] else []
+        sent = (
+            messages_in(cells["question"], "user", Counter())
+            if _holds_messages(parsed(cells["question"]))
+            else []
+        )
         trace = Trace(
             system="\n\n".join(said.text for said in sent if said.role == "system"),
             history=history_of(sent),
@@ -142,7 +167,9 @@ def _read(source: Source) -> Iterator[ParsedTrace]:
             reported_cost_usd=None if costs[index] is None else float(costs[index]),
             dimensions=short_fields(row, used),
         )
-        others = short_fields(row, {columns["question"], columns["answer"], columns.get("id", "")})
+        others = short_fields(
+            row, {columns["question"], columns["answer"], columns.get("id", ""), columns.get("material", "")}
+        )
         yield ParsedTrace(trace, as_id(cells.get("account")) or None, context=others)
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from tide_lab.exchange.extras import restored
-from tide_lab.exchange.messages import text_of, tool_definitions, usage
-from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
-from tide_lab.exchange.values import as_id, at, first, moment, number, parsed, score
+from tide_lab.exchange.messages import tool_definitions, usage
+from tide_lab.exchange.parts import text_of
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
+from tide_lab.exchange.values import BadRecord, as_id, at, first, moment, number, parsed, score
 from tide_lab.records.trace import ModelCall, ToolCall, ToolUse, Trace, Turn
 from tide_lab.suites.config import SuiteConfig
 

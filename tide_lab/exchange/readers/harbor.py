@@ -7,8 +7,8 @@ from typing import Any
 
 from tide_lab.errors import TideError
 from tide_lab.exchange.readers.atif import read_trajectory
-from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
-from tide_lab.exchange.values import as_id, at, moment, number, parsed, short_fields
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
+from tide_lab.exchange.values import BadRecord, as_id, at, moment, number, parsed, short_fields
 from tide_lab.records.faults import Fault, FaultKind
 from tide_lab.records.trace import ModelCall, Score, Trace, Turn, Usage
 from tide_lab.text import read_text

@@ -10,8 +10,8 @@ from tide_lab.exchange.json_stream import DECODER, problem_of
 from tide_lab.exchange.messages import stop_reason, tool_definitions
 from tide_lab.exchange.opening import DAMAGED, open_archive
 from tide_lab.exchange.scores import add_scores
-from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
-from tide_lab.exchange.values import as_id, as_reference, at, first, moment, number, short_fields
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
+from tide_lab.exchange.values import BadRecord, as_id, as_reference, at, first, moment, number, short_fields
 from tide_lab.records.faults import Fault
 from tide_lab.records.trace import Trace, Usage
 

@@ -40,6 +40,12 @@ def _items(record: Any) -> Iterator[dict[str, Any]]:
         yield from (item for inner in record for item in _items(inner))
         return
     item = _camel(record)
+    if (
+        isinstance(subject := item.get("subject"), dict) and "name" in item
+    ):  # a score of the API's third version
+        item["traceId"] = (
+            subject.get("id") if subject.get("kind") == "trace" else _camel(subject).get("traceId")
+        )
     if isinstance(trace := item.get("trace"), dict):
         item = _camel(trace) | {
             key: item.get(key) or trace.get(key) or [] for key in ("observations", "scores")
@@ -70,7 +76,7 @@ def _spans(source: Source) -> Iterator[Span]:
             yield _trace(item)
         elif _is_score(item):
             if not item["traceId"]:
-                source.skipped["scores of a session or a dataset run"] += 1
+                source.skipped["scores that name no trace, such as a session's"] += 1
                 continue
             value = item.get("stringValue") or item.get("value")
             yield Span(as_id(item["traceId"]), _ROOT, attributes={f"eval.{item['name']}.score": value})
@@ -111,6 +117,13 @@ def _observation(item: dict[str, Any]) -> Span:
         "langfuse.observation.usage_details": details,
         "llm.cost.total": number(cost) or None,  # Langfuse writes 0 where it knows no price
     }
+    sent_as = at(item, "metadata.attributes")  # the span's attributes, where it came over OpenTelemetry
+    if kind in ("SPAN", "TOOL") and isinstance(sent_as, dict):
+        attributes |= {
+            key: sent_as.get(key) for key in ("gen_ai.tool.name", "gen_ai.tool.call.id", "tool.name")
+        }
+        if sent_as.get("gen_ai.tool.name"):
+            attributes["openinference.span.kind"] = "TOOL"
     if "traceName" in item and not item.get("parentObservationId"):
         attributes |= _about(item, item["traceName"])
     if kind == "GENERATION" and isinstance(sent := attributes["input.value"], list):

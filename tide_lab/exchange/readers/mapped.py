@@ -7,10 +7,11 @@ from typing import Any
 
 from tide_lab.errors import suggest
 from tide_lab.exchange.conversation import conversation
-from tide_lab.exchange.messages import text_of
+from tide_lab.exchange.parts import text_of
 from tide_lab.exchange.sessions import by_session
-from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
 from tide_lab.exchange.values import (
+    BadRecord,
     as_dimension,
     as_id,
     as_reference,

@@ -5,8 +5,8 @@ from typing import Any
 
 from tide_lab.exchange.conversation import conversation
 from tide_lab.exchange.messages import tool_definitions
-from tide_lab.exchange.source import BadRecord, ParsedTrace, Reader, Source
-from tide_lab.exchange.values import as_id, at, first, number, score
+from tide_lab.exchange.source import ParsedTrace, Reader, Source
+from tide_lab.exchange.values import BadRecord, as_id, at, first, number, score
 from tide_lab.masking.masker import learn_from
 from tide_lab.records.expected import ExpectedCall, reference_text
 from tide_lab.records.faults import Fault

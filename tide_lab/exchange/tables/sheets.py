@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
 from decimal import Decimal
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
@@ -119,15 +119,51 @@ def parquet_batches(path: Path) -> Iterator[Any]:
 
     try:
         with ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
-            if limits.too_packed(path.stat().st_size, sum(group.total_byte_size for group in groups)):
+            packed, unpacked = path.stat().st_size, 0
+            if any(
+                limits.too_packed(packed, size) for size in accumulate(_unpacked_sizes(path, file.metadata))
+            ):
                 raise TideError(f"{path}: {limits.TOO_PACKED}")
             for batch in file.iter_batches(batch_size=64, use_threads=False):
                 if batch.nbytes > limits.MAX_RECORD:
                     raise TideError(f"{path}: {limits.TOO_LARGE}")
+                if limits.too_packed(packed, unpacked := unpacked + batch.nbytes):
+                    raise TideError(f"{path}: {limits.TOO_PACKED}")
                 yield batch
     except (pyarrow.ArrowException, OSError):
         raise TideError(f"{path} is not a whole Parquet file; export it again") from None
+
+
+def _unpacked_sizes(path: Path, metadata: Any) -> Iterator[int]:
+    """Sizes that add up to the file's once unpacked. Dictionary-encoded text is measured without being expanded."""
+    import pyarrow.compute as pc
+    from pyarrow.parquet import ParquetFile
+
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    chunks = [
+        (index, group.column(n)) for index, group in enumerate(groups) for n in range(group.num_columns)
+    ]
+    yield sum(max(chunk.total_uncompressed_size, chunk.num_values) for _, chunk in chunks)
+    texts = [
+        (index, chunk.path_in_schema)
+        for index, chunk in chunks
+        if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
+    ]
+    with ParquetFile(path, read_dictionary=list({name for _, name in texts}), pre_buffer=False) as file:
+        for index, name in texts:
+            arrays = [
+                array
+                for column in file.read_row_group(index, [name], use_threads=False)
+                for array in column.chunks
+            ]
+            while arrays:
+                array = arrays.pop()
+                if hasattr(array, "dictionary"):
+                    yield pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+                elif hasattr(array, "values"):  # a list or a map
+                    arrays.append(array.values)
+                elif hasattr(array, "field"):
+                    arrays += array.flatten()
 
 
 def check_size(path: Path, size: int) -> None:

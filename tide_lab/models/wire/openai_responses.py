@@ -29,15 +29,15 @@ def limit_field(model: str) -> str:
 def read_request(body: Json) -> Request:
     system, items = [body.get("instructions")], body.get("input") or []
     messages: list[Json] = []
+    offered = list(body.get("tools") or [])
     for item in [{"role": "user", "content": items}] if isinstance(items, str) else items:
+        offered += item.get("tools") or [] if item.get("type") == "additional_tools" else []
         role, blocks = read_item(item)
         if role in ("system", "developer"):
             system.append(text_of(blocks))
         else:
             common.add_message(messages, role, blocks)
-    tools = [
-        inner for tool in body.get("tools") or [] for inner in tool.get("tools") or [tool]
-    ]  # or a namespace's
+    tools = [inner for tool in offered for inner in tool.get("tools") or [tool]]  # or a namespace's
     return Request(
         messages=messages,
         system="\n\n".join(filter(None, system)),

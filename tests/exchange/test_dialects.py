@@ -1,0 +1,285 @@
+"""One conversation, as many providers and tools write it. Each must give the same trace."""
+
+import json
+
+import pytest
+
+from tide_lab.errors import TideError
+from tide_lab.exchange.importing import read_traces
+
+Q, A, ARGS, OUT = "Is the lamp in stock?", "Yes, at $18.20.", {"sku": "lamp"}, {"price": 18.2}
+GIST = ([(Q, A)], [("stock", ARGS, OUT)])
+CALL = {"id": "c", "type": "function", "function": {"name": "stock", "arguments": json.dumps(ARGS)}}
+
+
+def gist(trace):
+    return [(t.user, t.answer) for t in trace.turns], [
+        (c.name, c.arguments, c.data) for c in trace.tool_calls
+    ]
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def agent(content=None, **more):
+    return {"role": "assistant", "content": content, **more}
+
+
+def serialised(kind, **fields):
+    return {"lc": 1, "type": "constructor", "id": ["langchain", kind], "kwargs": fields}
+
+
+CHAT = [
+    user(Q),
+    agent(tool_calls=[CALL]),
+    {"role": "tool", "tool_call_id": "c", "content": json.dumps(OUT)},
+    agent(A),
+]
+LISTS = {
+    "bedrock": [
+        user([{"text": Q}, {"cachePoint": {"type": "default"}}]),
+        agent(
+            [
+                {"reasoningContent": {"reasoningText": {"text": "Hm."}}},
+                {"toolUse": {"toolUseId": "c", "name": "stock", "input": ARGS}},
+            ]
+        ),
+        user([{"toolResult": {"toolUseId": "c", "content": [{"json": OUT}]}}]),
+        agent([{"text": A}]),
+    ],
+    "gemini": [
+        {"role": "user", "parts": [{"text": Q, "function_call": None}]},
+        {
+            "role": "model",
+            "parts": [{"text": "Hm.", "thought": True}, {"functionCall": {"name": "stock", "args": ARGS}}],
+        },
+        {"role": "user", "parts": [{"functionResponse": {"name": "stock", "response": OUT}}]},
+        {"role": "model", "parts": [{"text": A, "thoughtSignature": "x"}]},
+    ],
+    "ai sdk": [
+        user(Q),
+        agent([{"type": "tool-call", "toolCallId": "c", "toolName": "stock", "input": ARGS}]),
+        {
+            "role": "tool",
+            "content": [{"type": "tool-result", "toolCallId": "c", "output": {"type": "json", "value": OUT}}],
+        },
+        agent([{"type": "text", "text": A}]),
+    ],
+    "ai sdk ui": [
+        user(Q),
+        {
+            "role": "assistant",
+            "parts": [
+                {"type": "step-start"},
+                {
+                    "type": "tool-stock",
+                    "toolCallId": "c",
+                    "state": "output-available",
+                    "input": ARGS,
+                    "output": OUT,
+                },
+                {"type": "text", "text": A},
+            ],
+        },
+    ],
+    "hosted tool": [
+        user(Q),
+        {"type": "mcp_list_tools", "tools": []},
+        {
+            "type": "mcp_call",
+            "id": "c",
+            "name": "stock",
+            "arguments": json.dumps(ARGS),
+            "output": json.dumps(OUT),
+        },
+        agent([{"type": "output_text", "text": A}], type="message"),
+    ],
+    "langchain": [
+        serialised("HumanMessage", content=Q),
+        serialised(
+            "AIMessage",
+            content=[{"type": "tool_use", "id": "c", "name": "stock", "input": ARGS}],
+            tool_calls=[{"id": "c", "name": "stock", "args": ARGS}],
+        ),
+        {"type": "tool", "data": {"content": json.dumps(OUT), "tool_call_id": "c"}},
+        {"type": "ai", "content": A},
+    ],
+    "pydantic-ai": [
+        {
+            "kind": "request",
+            "parts": [
+                {"part_kind": "system-prompt", "content": "Be brief."},
+                {"part_kind": "user-prompt", "content": Q},
+            ],
+        },
+        {
+            "kind": "response",
+            "parts": [{"part_kind": "tool-call", "tool_name": "stock", "args": ARGS, "tool_call_id": "c"}],
+        },
+        {"kind": "request", "parts": [{"part_kind": "tool-return", "content": OUT, "tool_call_id": "c"}]},
+        {"kind": "response", "parts": [{"part_kind": "text", "content": A}]},
+    ],
+    "sharegpt": [
+        {"from": "human", "value": Q},
+        {"from": "function_call", "value": json.dumps({"name": "stock", "arguments": ARGS})},
+        {"from": "observation", "value": json.dumps(OUT)},
+        {"from": "gpt", "value": f"<think>Hm.</think>{A}"},
+    ],
+    "sharegpt with tags": [
+        {"from": "human", "value": Q},
+        {
+            "from": "gpt",
+            "value": f"<tool_call>\n{json.dumps({'name': 'stock', 'arguments': ARGS})}\n</tool_call>",
+        },
+        {
+            "from": "tool",
+            "value": f"<tool_response>{json.dumps({'name': 'stock', 'content': OUT})}</tool_response>",
+        },
+        {"from": "gpt", "value": A},
+    ],
+    "unfamiliar parts": [
+        user([{"type": "text", "value": Q}]),
+        *CHAT[1:3],
+        agent([{"type": "text", "text": {"value": A}}, {"type": "Acme.Sparkle", "content": {"level": 3}}]),
+    ],
+}
+
+
+def observation(id, kind, name, second, given=None, returned=None, parent=None, lasts=0.5):
+    times = {"startTime": 1_750_000_000 + second, "endTime": 1_750_000_000 + second + lasts}
+    ids = {"id": id, "traceId": "t", "parentObservationId": parent}
+    return {**ids, **times, "type": kind, "name": name, "input": given, "output": returned}
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_every_providers_parts_read_alike_in_a_list_and_in_a_span(load, name):
+    (trace,), imported = load({"conversations": LISTS[name]})
+    assert gist(trace) == GIST and not any(note.startswith("In 1 of") for note in imported.notes)
+    assert ("Hm." in json.dumps(LISTS[name])) == any(call.thinking == "Hm." for call in trace.model_calls)
+    (trace,), _ = load([observation("a", "SPAN", "agent", 0, LISTS[name][:1], {"messages": LISTS[name]})])
+    assert gist(trace) == GIST
+
+
+ASKS = observation("m1", "GENERATION", "chat", 1, CHAT[:1], CHAT[1], lasts=0.9)
+ANSWERS = observation("m2", "GENERATION", "chat", 5, CHAT[:3], CHAT[3])
+SPANS = {
+    "named by the framework": [ASKS, observation("t", "TOOL", "running tool: stock", 2, ARGS, OUT)],
+    "named anyhow": [ASKS, observation("t", "TOOL", "Inventory.lookup", 2, ARGS, OUT)],
+    "inside its own": [
+        ASKS,
+        observation("t", "TOOL", "stock", 2, ARGS, OUT, lasts=2),
+        observation("i", "TOOL", "_run", 3, ARGS, OUT, "t"),
+    ],
+    "around its own": [
+        ASKS,
+        observation("o", "TOOL", "tools", 2, [CALL], {"done": 1}, lasts=2),
+        observation("t", "TOOL", "stock", 3, ARGS, OUT, "o"),
+    ],
+    "an inner span with no reply": [
+        ASKS,
+        observation("i", "GENERATION", "api", 1.1, f"user: {Q}", "None", "m1"),
+    ],
+    "an untyped span": [
+        ASKS | {"output": agent(json.dumps([CALL]))},
+        observation("t", "SPAN", "tool.stock", 2, ARGS, OUT),
+    ],
+    "only in the last request": [],
+}
+
+
+@pytest.mark.parametrize("name", SPANS)
+def test_a_call_is_kept_once_however_it_was_traced(load, name):
+    assert [gist(trace) for trace in load([*SPANS[name], ANSWERS])[0]] == [GIST]
+
+
+def test_an_answer_that_is_a_json_list_stays_text(load):
+    answer = json.dumps([{"text": "Buy milk", "done": False}])
+    assert load([observation("m", "GENERATION", "chat", 1, [user(Q)], agent(answer))])[0][0].answer == answer
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        {"messages": [{"role": "system", "content": "Hi."}, *CHAT]},
+        {"messages": CHAT[1:]},
+        {"body": {"output": CHAT[1:]}},
+    ],
+)
+def test_a_request_and_its_response(load, response):
+    (trace,), _ = load([{"request": {"messages": CHAT[:1]}, "response": response, "score": 1}])
+    assert (gist(trace), trace.reward.point) == (GIST, 1)
+
+
+def test_an_output_with_no_call_still_grounds_a_figure(lab, tmp_path):
+    (tmp_path / "log.json").write_text(json.dumps([CHAT[0], CHAT[2], CHAT[3]]))
+    assert list(lab.figures(lab.import_traces(tmp_path / "log.json")).grounded) == [True]
+
+
+def test_a_grade_beside_a_message_list(load, tmp_path):
+    traces, imported = load([{"messages": CHAT, "label": label} for label in (True, False)], lines=True)
+    assert traces[0].reward is None and "--score label" in imported.notes[0]
+    graded = list(read_traces(tmp_path / "traces.json", score="Label"))
+    assert [(trace.reward.point, trace.dimensions) for trace in graded] == [(1, {}), (0, {})]
+    with pytest.raises(TideError, match="no score 'lable'"):
+        list(read_traces(tmp_path / "traces.json", score="lable"))
+
+
+def test_an_instruction_and_its_input_make_the_question(load):
+    rows = [{"instruction": "Count.", "input": given, "output": "2"} for given in ("", "a b")]
+    assert [(trace.question, trace.dimensions) for trace in load(rows)[0]] == [
+        ("Count.", {}),
+        ("Count.\n\na b", {}),
+    ]
+
+
+def test_a_reply_that_ended_in_an_error_is_an_outage(load):
+    (trace,), _ = load([{"messages": [user(Q), agent("Ye", finish_reason="error")], "reward": 0}])
+    assert (trace.fault.kind, trace.reward) == ("outage", None)
+
+
+def test_claude_codes_log(load):
+    def event(message, **more):
+        return {"type": message["role"], "sessionId": "s", "message": message, **more}
+
+    tokens = {"id": "m1", "usage": {"input_tokens": 3, "cache_read_input_tokens": 7, "output_tokens": 2}}
+    events = [
+        {"type": "summary", "summary": "Lamps"},
+        event(user("Caveat: the client ran a command."), isMeta=True),
+        event(user(Q)),
+        event(agent([{"type": "thinking", "thinking": "Hm."}], **tokens)),
+        event(agent([{"type": "tool_use", "id": "c", "name": "stock", "input": ARGS}], **tokens)),
+        event(user("Look it up."), isSidechain=True),
+        event(user([{"type": "tool_result", "tool_use_id": "c", "content": json.dumps(OUT)}])),
+        event(agent([{"type": "text", "text": A}], id="m2")),
+    ]
+    (trace,), _ = load(events, lines=True)
+    assert (gist(trace), [call.usage.input_tokens for call in trace.model_calls]) == (GIST, [10, 0])
+
+
+def test_codexs_log(load):
+    items = [
+        user([{"type": "input_text", "text": "<environment_context>bash</environment_context>"}]),
+        user([{"type": "input_text", "text": Q}]),
+        {"type": "function_call", "call_id": "c", **CALL["function"]},
+        {"type": "function_call_output", "call_id": "c", "output": json.dumps(OUT)},
+        agent([{"type": "output_text", "text": A}]),
+    ]
+    events = [
+        {"type": "session_meta", "payload": {"id": "s"}},
+        *({"type": "response_item", "payload": i} for i in items),
+    ]
+    (trace,), _ = load(events, lines=True)
+    assert (gist(trace), trace.scenario) == (GIST, "s")
+
+
+def test_the_small_files_that_were_misread(shared):
+    inputs, calls = shared.parent / "inputs", {"responses-hosted-tools": 2, "langfuse-unknown-part": 0}
+    calls |= {"text-under-value": 0, "request-response": 0}
+    names = "langfuse-* text-under-* bedrock.* gemini.* ai-sdk.* res* request-* sharegpt.* coding-* mlflow.*"
+    paths = [path for pattern in names.split() for path in inputs.glob(pattern)]
+    assert len(paths) >= 14
+    for path in paths:
+        (trace,) = read_traces(path)
+        assert gist(trace)[0] == [("What did the kettle cost?", "The kettle cost $31.40.")], path
+        assert len(trace.tool_calls) == calls.get(path.stem, 1), path
