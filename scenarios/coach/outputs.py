@@ -137,11 +137,12 @@ def _stream_output(stream: Stream, today: date) -> Output:
             (day.isoformat() for day in stream.schedule.after(stream.last.day, horizon) if day >= today), None
         ),
     }
-    earlier = [row.cents for row in stream.rows[-4:] if row.cents != stream.last.cents]
+    earlier = [row for row in stream.rows[-4:] if row.cents != stream.last.cents]
     if stream.varies:
         output["varies"] = True
     elif earlier:
-        output["earlier_amount"] = dollars(-earlier[-1])
+        output["earlier_amount"] = dollars(-earlier[-1].cents)
+        output["changed_on"] = next(row.day for row in stream.rows if row.day > earlier[-1].day).isoformat()
     return output
 
 

@@ -41,6 +41,7 @@ TOOLS = [
         "What the person can safely spend today, this week (through Sunday) and this month, in dollars. Each "
         "window lists the payments that it already holds back: never subtract those again. A payment that is "
         "not listed falls to a later paycheck. Savings and late paychecks are not counted. "
+        "What has already left checking today is taken off, so the amounts are what is left from now on. "
         "pay_periods shows the working: each period's money, less what it holds back, is spread evenly over its "
         "days, and the amount is the sum of the shares. A window that runs past a payday counts on that pay: "
         "free_before_next_paycheck is the most that can be spent in all until then.",
@@ -83,7 +84,8 @@ TOOLS = [
     Tool(
         tools.insights,
         "anomalies: charges of the last 30 days that are unusual for their merchant. Each has similar_earlier_charges: "
-        f"{SIMILAR}. recurring: repeating charges and transfers, with price changes, next dates and monthly totals. "
+        f"{SIMILAR}. recurring: repeating charges and transfers, with price changes, next dates and monthly totals; "
+        "card payments are not among them, and upcoming_bills has those. "
         "expenses: the last 30 days' spending beside income, with regular pay and irregular income apart.",
         {"kind": {"type": "string", "enum": ["anomalies", "recurring", "expenses"]}},
         required=("kind",),

@@ -93,6 +93,9 @@ def test_recurring_finds_transfers_and_price_rises(on):
         12.99,
         15.99,
     )
+    charges = tools.search_transactions("Lanternbox Video", start="2025-03-01")["transactions"]
+    first_at_new_price = min(row["date"] for row in charges if row["amount"] == 15.99)
+    assert found["Lanternbox Video"]["changed_on"] == first_at_new_price
 
 
 def test_expenses_leave_out_transfers(on):
