@@ -282,6 +282,31 @@ def test_plaid_get_then_sync(load, path):
     assert rows == {("Blue 3333", "posted", -4800), ("Blue 3333", "b", -600)}
 
 
+@pytest.mark.parametrize(
+    ("first", "last", "said"),
+    [
+        (
+            {"added": [plaid("a", 1)], "has_more": True},
+            {"added": [], "has_more": False},
+            "one page of several",
+        ),
+        (
+            {"transactions": [plaid("a", 1)], "total_transactions": 2},
+            {"transactions": [plaid("b", 1)], "total_transactions": 2},
+            "1 of 2 transactions",
+        ),
+        (
+            {"added": [], "has_more": False, "transactions_update_status": "NOT_READY"},
+            {"added": [plaid("a", 1)], "transactions_update_status": "HISTORICAL_UPDATE_COMPLETE"},
+            "not ready",
+        ),
+    ],
+)
+def test_a_part_of_plaids_transactions_says_so(load, first, last, said):
+    assert [said in note for note in load(first)["notes"]] == [True]
+    assert load(first, last)["notes"] == []
+
+
 def test_pending_twins_in_one_file_count_once(load):
     twins = [plaid("hold", 40, pending=True), plaid("posted", 48, pending_transaction_id="hold")]
     assert counts(load(twins)) == (1, 1, -48)

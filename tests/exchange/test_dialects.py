@@ -283,3 +283,13 @@ def test_the_small_files_that_were_misread(shared):
         (trace,) = read_traces(path)
         assert gist(trace)[0] == [("What did the kettle cost?", "The kettle cost $31.40.")], path
         assert len(trace.tool_calls) == calls.get(path.stem, 1), path
+
+
+def test_a_message_that_was_logged_as_python_prints_it(load):
+    (trace,), _ = load([observation("a", "AGENT", "run", 0, Q, str({"role": "assistant", "text": A}))])
+    assert (trace.question, trace.answer) == (Q, A)
+
+
+def test_a_session_whose_model_calls_are_each_a_trace(load):
+    spans = [span | {"traceId": span["id"], "sessionId": "s"} for span in (ASKS, ANSWERS)]
+    assert [gist(trace) for trace in load(spans)[0]] == [GIST]

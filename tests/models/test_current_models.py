@@ -1,5 +1,8 @@
 """What today's providers need and do: Responses, their own fields, errors in odd places, and prices."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 import tide_lab as tl
@@ -10,6 +13,7 @@ from tide_lab.models.config import ModelConfig, Price, RetryPolicy
 from tide_lab.models.failures import ModelError
 from tide_lab.models.meter import Meter
 
+ROOT = Path(__file__).parents[2]
 ASKS = "def agent(messages):\n    return tl.model().ask(messages, max_tokens=100).text"
 QUESTION = [{"role": "user", "content": "What is it?"}]
 RESULT = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "A cat."}]}
@@ -235,3 +239,26 @@ def test_history_that_the_server_keeps_is_reserved_for(server, name):
     asked.ask(question, max_tokens=10)
     with pytest.raises(ModelError, match="cost cap"):
         asked.ask("More.", max_tokens=10, **after("r"))
+
+
+def test_reasoning_that_was_cut_off_is_not_sent_back_alone(server):
+    server.play(response({"type": "reasoning", "id": "rs", "summary": []}, status="incomplete"))
+    gpt = model("openai:gpt-6.2-sol")
+    gpt.ask([*QUESTION, gpt.ask(QUESTION).message, *QUESTION])
+    assert server.requests[1]["input"] == QUESTION * 2
+
+
+@pytest.mark.slow
+def test_the_coach_runs_on_responses(lab, server):
+    shutil.copytree(ROOT / "scenarios" / "coach", lab.path / "scenarios" / "coach")
+
+    def answer(body):
+        if body["input"][-1].get("type") == "function_call_output":
+            return response(
+                {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Yes."}]}
+            )
+        return response({"type": "function_call", "call_id": "c", "name": "safe_to_spend", "arguments": "{}"})
+
+    server.answer = answer
+    (trace,) = lab.run("coach", model="openai:gpt-6.2-sol", limit=1).traces()
+    assert (trace.answer, trace.tool_calls[0].name, trace.fault) == ("Yes.", "safe_to_spend", None)

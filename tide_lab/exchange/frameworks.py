@@ -6,7 +6,7 @@ from typing import Any
 
 from tide_lab.exchange.messages import is_message, read_message, with_role
 from tide_lab.exchange.parts import ChatMessage, kind_of_part
-from tide_lab.exchange.values import BadRecord, first, parsed, unquoted
+from tide_lab.exchange.values import BadRecord, first, literal, parsed, unquoted
 
 QUESTIONS = ("question", "query", "input", "prompt", "user_input", "user_message", "task", "message", "text")
 ANSWERS = ("answer", "output", "response", "result", "final_output", "reply", "completion", "message", "text")
@@ -20,7 +20,7 @@ _HOLDERS = (  # where a request or a reply keeps its messages
 def messages_in(payload: Any, role: str, skipped: Counter[str]) -> list[ChatMessage]:
     """The messages in a request, a reply or a framework's state. `role` is for those that name none."""
     found = []
-    for message in raw_messages(unquoted(payload), role):
+    for message in raw_messages(_parsed_payload(payload), role):
         try:
             found.append(read_message(message, skipped))
         except (BadRecord, TypeError, AttributeError):
@@ -30,7 +30,7 @@ def messages_in(payload: Any, role: str, skipped: Counter[str]) -> list[ChatMess
 
 def plain_text(payload: Any, keys: tuple[str, ...]) -> str | None:
     """The text, where a function's input or output is text, or has it under one of the usual `keys`."""
-    value = unquoted(payload)
+    value = _parsed_payload(payload)
     if isinstance(value, dict):
         inner = (
             plain_text(value[key], keys)
@@ -41,6 +41,12 @@ def plain_text(payload: Any, keys: tuple[str, ...]) -> str | None:
     if isinstance(value, list) and len(value) == 1:
         return plain_text(value[0], keys)
     return value if isinstance(value, str) and value.strip() else None
+
+
+def _parsed_payload(payload: Any) -> Any:
+    """Some instrumentations log a dict as Python prints it."""
+    value = unquoted(payload)
+    return literal(value) if isinstance(value, str) and value.startswith(("{'", "[{'")) else value
 
 
 def as_text(value: Any) -> str:

@@ -26,6 +26,8 @@ def _joined(session: str, parts: list[ParsedTrace], resent: bool) -> ParsedTrace
             resent and len(trace.turns) > len(turns) and _said(trace.turns[: len(turns)]) == _said(turns)
         )
         for turn in trace.turns[len(turns) if repeats else 0 :]:
+            if turns and _continues(turns[-1], turn):
+                continue
             turn.started = turn.started or trace.moment
             turn.moment = trace.moment if trace.moment != traces[0].moment else None
             turns.append(turn)
@@ -45,6 +47,22 @@ def _joined(session: str, parts: list[ParsedTrace], resent: bool) -> ParsedTrace
     accounts = {part.account for part in parts}
     account = accounts.pop() if len(accounts) == 1 else None
     return ParsedTrace(traces[0].model_copy(update=whole), account, context=[part.context for part in parts])
+
+
+def _continues(earlier: Turn, later: Turn) -> bool:
+    """Where each model call is logged apart, a later one brings the results of the earlier one's tool calls.
+
+    If that is so here, `later` is merged into `earlier`.
+    """
+    known = {call.id: call for call in earlier.tool_calls if call.id}
+    resent = [call for call in later.tool_calls if call.id in known and call.answered and not call.started]
+    if earlier.user != later.user or all(known[call.id].answered for call in resent):
+        return False
+    for call in resent:
+        known[call.id].output, known[call.id].error, known[call.id].answered = call.output, call.error, True
+    earlier.steps += [step for step in later.steps if not any(step is call for call in resent)]
+    earlier.answer = later.answer
+    return True
 
 
 def _said(turns: list[Turn]) -> list[tuple[str | None, str | None]]:

@@ -1,5 +1,6 @@
 """Single values as other tools write them: paths, times, rewards and JSON held in strings."""
 
+import ast
 import json
 import math
 import re
@@ -63,6 +64,27 @@ def unquoted(value: Any) -> Any:
         with suppress(ValueError):
             value = json.loads(value)
     return parsed(value)
+
+
+def literal(value: Any) -> Any:
+    """JSON, or a list or dict as Python prints it. The text is parsed, never run."""
+    if not isinstance(value := parsed(value), str) or value[:1] not in ("[", "{"):
+        return value
+    try:
+        return _from_tree(ast.parse(re.sub(r"\}\n +\{", "}, {", value), mode="eval").body)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return value
+
+
+def _from_tree(node: ast.expr) -> Any:
+    if isinstance(node, ast.Dict):
+        return {str(_from_tree(k)): _from_tree(v) for k, v in zip(node.keys, node.values, strict=True) if k}
+    if isinstance(node, ast.List | ast.Tuple):
+        return [_from_tree(item) for item in node.elts]
+    if isinstance(node, ast.Call):  # array([…], dtype=object), Timestamp('…')
+        return _from_tree(node.args[0]) if node.args else None
+    value = None if isinstance(node, ast.Name) else ast.literal_eval(node)
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def as_id(value: Any) -> str:

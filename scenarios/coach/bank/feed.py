@@ -50,6 +50,10 @@ class Feed:
     balance_on: date | None = None
     through: date | None = None  # the last day covered, where the file says
     currency: str = ""
+    has_more: bool | None = None  # of a page of /transactions/sync
+    total: int = 0  # the transactions on all the pages of /transactions/get
+    listed: list[str] = field(default_factory=list)  # the keys of those on this page
+    ready: bool | None = None  # whether Plaid had fetched all the history
     notes: list[str] = field(default_factory=list)
 
 

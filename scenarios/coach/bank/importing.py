@@ -17,7 +17,7 @@ from ..ledger import Ledger
 from .feed import Feed, Told, kind_of, safe_name
 from .merging import Merge
 from .ofx import read_ofx
-from .plaid import read_plaid
+from .plaid import missing_pages, read_plaid
 from .table import read_table
 
 MOST_BYTES = 50_000_000
@@ -72,14 +72,15 @@ def _import(
         known = merge.accounts.get(merge.stored_name(named))
         told = replace(told, card=told.card or (known.kind if known else kind_of(named)) == "card")
 
-    notes = []
+    notes, all_feeds = [], []
     for file in files:
-        feeds = read_file(file, told)
+        all_feeds += (feeds := read_file(file, told))
         several = len({feed.key or feed.name for feed in feeds} - {None}) > 1
         for feed in feeds:
             feed.kind = feed.kind or ("card" if told.card else None)
             merge.take(feed, f"{named} {feed.name or feed.key[-4:]}" if named and several else named, today)
             notes += [f"{file.name}: {note}" for note in _notes(feed, named)]
+    notes += missing_pages(all_feeds)
     if balance is not None:
         _give_balance(merge, named, balance, on or (None if files else today))
     new_terms = []

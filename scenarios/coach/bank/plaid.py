@@ -69,7 +69,30 @@ def _page(path: Path, page: dict[str, Any]) -> list[Feed]:
     for feed in feeds.values():
         feed.through = newest
     notes = ["loan and investment accounts were left out"] if others else []
-    return [*feeds.values(), Feed(path, "plaid", removed=removed, notes=notes)]
+    status = page.get("transactions_update_status")
+    whole = Feed(path, "plaid", removed=removed, notes=notes, has_more=page.get("has_more"))
+    whole.ready = status not in ("NOT_READY", "INITIAL_UPDATE_COMPLETE") if status else None
+    if isinstance(total := page.get("total_transactions"), int):
+        whole.total, whole.listed = (
+            total,
+            [str(entry.get("transaction_id")) for entry in page.get("transactions") or []],
+        )
+    return [*feeds.values(), whole]
+
+
+def missing_pages(feeds: list[Feed]) -> Iterator[str]:
+    """Notes on what Plaid has yet to give, judged over all the files of one import."""
+    cure = "so totals will be too low; fetch the rest and import that too"
+    if {feed.has_more for feed in feeds} - {None} == {True}:
+        yield f"Plaid's reply is one page of several (has_more), {cure}"
+    seen, total = (
+        len({key for feed in feeds for key in feed.listed}),
+        max((feed.total for feed in feeds), default=0),
+    )
+    if seen < total:
+        yield f"Plaid's reply is one page of several, with {seen} of {total} transactions, {cure}"
+    if {feed.ready for feed in feeds} - {None} == {False}:
+        yield f"Plaid was not ready with all the transactions (NOT_READY, or only the last 30 days), {cure}"
 
 
 def _account(path: Path, entry: dict[str, Any], place: str) -> Feed:

@@ -8,6 +8,6 @@ agents:
     kwargs:
       disable_web_search: true
   - name: codex
-    model_name: openai/gpt-5
+    model_name: openai/gpt-6.2-sol
     kwargs:
       disable_web_search: true

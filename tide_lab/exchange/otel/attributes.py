@@ -1,10 +1,9 @@
 """A span's attributes as one flat dict, however they were nested, typed or printed."""
 
-import ast
 import re
 from typing import Any
 
-from tide_lab.exchange.values import at, parsed
+from tide_lab.exchange.values import at, literal, parsed
 
 # An attribute that holds someone's data, which keeps its shape; and one that holds more attributes.
 _DATA = re.compile(
@@ -61,24 +60,3 @@ def flatten(key: str, value: Any, flat: dict[str, Any]) -> None:
             flatten(f"{key}.{index}", parsed(item), flat)
     elif value is not None:
         flat[key] = value
-
-
-def literal(value: Any) -> Any:
-    """JSON, or a list or dict as pandas prints it in a CSV. The text is parsed, never run."""
-    if not isinstance(value := parsed(value), str) or value[:1] not in ("[", "{"):
-        return value
-    try:
-        return _from_tree(ast.parse(re.sub(r"\}\n +\{", "}, {", value), mode="eval").body)
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        return value
-
-
-def _from_tree(node: ast.expr) -> Any:
-    if isinstance(node, ast.Dict):
-        return {str(_from_tree(k)): _from_tree(v) for k, v in zip(node.keys, node.values, strict=True) if k}
-    if isinstance(node, ast.List | ast.Tuple):
-        return [_from_tree(item) for item in node.elts]
-    if isinstance(node, ast.Call):  # array([…], dtype=object), Timestamp('…')
-        return _from_tree(node.args[0]) if node.args else None
-    value = None if isinstance(node, ast.Name) else ast.literal_eval(node)
-    return value if isinstance(value, str | int | float | None) else str(value)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from tide_lab.exchange.otel.attributes import any_value, attributes_of, flatten, literal
+from tide_lab.exchange.otel.attributes import any_value, attributes_of, flatten
 from tide_lab.exchange.source import LISTS
-from tide_lab.exchange.values import as_id, at, first, moment, number, parsed, unquoted
+from tide_lab.exchange.values import as_id, at, first, literal, moment, number, parsed, unquoted
 
 _HOLDERS = (*LISTS, "trace", "result", "resourceLogs", "scopeLogs", "logRecords")
 _TRACE = ("traceId", "trace_id", "context.trace_id", "traceID", "TraceId", "trace.id")

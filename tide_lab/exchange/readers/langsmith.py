@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tide_lab.exchange.otel.assembly import traces_of
-from tide_lab.exchange.otel.attributes import literal
 from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.source import ParsedTrace, Reader, Source
-from tide_lab.exchange.values import as_id, at, first, moment, number
+from tide_lab.exchange.values import as_id, at, first, literal, moment, number
 
 _SESSION = (
     "session_id",

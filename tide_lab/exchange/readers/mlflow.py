@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from tide_lab.exchange.otel.assembly import traces_of
-from tide_lab.exchange.otel.attributes import literal
 from tide_lab.exchange.otel.span import Span, raw_spans, read_span
 from tide_lab.exchange.source import ParsedTrace, Reader, Source
-from tide_lab.exchange.values import at, first, parsed
+from tide_lab.exchange.values import at, first, literal, parsed
 
 
 def _traces(record: Any) -> Iterator[tuple[Any, Any]]:

@@ -121,7 +121,12 @@ def _write_items(messages: list[Json]) -> list[Json]:
         if isinstance(content, str):
             items.append({"role": role, "content": content})
         elif role == "assistant":
-            items += (written := list(_write_assistant(content)))
+            written = list(_write_assistant(content))
+            while (
+                written and written[-1].get("type") == "reasoning"
+            ):  # cut off there; the API refuses it alone
+                written.pop()
+            items += written
             kinds |= {item["call_id"]: item["type"] for item in written if "call_id" in item}
         else:
             for result in (block for block in content if block["type"] == "tool_result"):
