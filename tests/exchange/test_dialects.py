@@ -293,3 +293,17 @@ def test_a_message_that_was_logged_as_python_prints_it(load):
 def test_a_session_whose_model_calls_are_each_a_trace(load):
     spans = [span | {"traceId": span["id"], "sessionId": "s"} for span in (ASKS, ANSWERS)]
     assert [gist(trace) for trace in load(spans)[0]] == [GIST]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"from": "web", "value": "3"},
+        {"type": "user", "content": "faq"},
+        {"id": "1", "run_type": "nightly"},
+        {"success": True, "prompt": "v2", "provider": "a"},
+    ],
+)
+def test_a_table_whose_columns_resemble_another_format_is_still_a_table(load, columns):
+    (trace,), imported = load([{"question": Q, "answer": A, **columns}])
+    assert (imported.format, trace.question, trace.answer) == ("table", Q, A)

@@ -260,5 +260,5 @@ def test_the_coach_runs_on_responses(lab, server):
         return response({"type": "function_call", "call_id": "c", "name": "safe_to_spend", "arguments": "{}"})
 
     server.answer = answer
-    (trace,) = lab.run("coach", model="openai:gpt-6.2-sol", limit=1).traces()
+    (trace,) = lab.run("coach", model="openai:gpt-6.2-sol", only="dinner-tonight").traces()
     assert (trace.answer, trace.tool_calls[0].name, trace.fault) == ("Yes.", "safe_to_spend", None)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tide_lab.exchange.conversation import conversation
-from tide_lab.exchange.frameworks import ANSWERS, plain_text, raw_messages
+from tide_lab.exchange.frameworks import ANSWERS, QUESTIONS, plain_text, raw_messages
 from tide_lab.exchange.grouping import grouped
 from tide_lab.exchange.messages import is_message, read_message, stop_reason, tool_definitions, usage
 from tide_lab.exchange.parts import text_of
@@ -59,7 +59,14 @@ def _wrapped(whole: Any) -> list[Any] | None:
 
 
 def _recognises(source: Source) -> bool:
-    return any(_messages(record) or is_message(record) or _wrapped(record) for record in source.sample)
+    return any(_messages(record) or _is_loose(record) or _wrapped(record) for record in source.sample)
+
+
+def _is_loose(record: Any) -> bool:
+    """A table's row may have `from` and `value`, or `type` and `content`, and is no message for that."""
+    return is_message(record) and (
+        "role" in record or not (first(record, *QUESTIONS[:4]) and first(record, *ANSWERS))
+    )
 
 
 def _read(source: Source) -> Iterator[ParsedTrace]:

@@ -16,7 +16,11 @@ _SESSION = (
 
 
 def _is_run(record: Any) -> bool:
-    return bool(first(record, "run_type") and first(record, "id", "run_id"))
+    return bool(
+        first(record, "run_type")
+        and first(record, "id", "run_id")
+        and {"inputs", "outputs", "trace_id"} & record.keys()
+    )
 
 
 def _runs(record: Any, parent: dict[str, Any] | None = None) -> Iterator[dict[str, Any]]:
@@ -25,7 +29,7 @@ def _runs(record: Any, parent: dict[str, Any] | None = None) -> Iterator[dict[st
         for inner in record:
             yield from _runs(inner, parent)
     elif _is_run(record):
-        own = as_id(first(record, "id", "run_id"))
+        own = as_id(first(record, "id", "run_id") and {"inputs", "outputs", "trace_id"} & record.keys())
         root = as_id(record.get("dotted_order")).partition(".")[0].partition("Z")[2]
         run = record | {"id": own, "parent_run_id": record.get("parent_run_id") or first(parent, "id")}
         run["trace_id"] = (

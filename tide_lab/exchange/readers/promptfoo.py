@@ -17,7 +17,7 @@ _ERROR = 2  # the failureReason of a call that gave no output; 1 is a failed ass
 
 
 def _is_result(record: Any) -> bool:
-    return isinstance(record, dict) and {"success", "prompt", "provider"} <= record.keys()
+    return isinstance(first(record, "prompt"), dict) and {"success", "provider"} <= record.keys()
 
 
 def _results(record: Any) -> list[dict[str, Any]]:
