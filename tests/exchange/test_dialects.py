@@ -185,6 +185,14 @@ SPANS = {
         observation("t", "SPAN", "tool.stock", 2, ARGS, OUT),
     ],
     "only in the last request": [],
+    "beside its own": [
+        ASKS,
+        *(
+            observation(id, "TOOL", "stock", 2, ARGS, OUT)
+            | {"metadata": {"attributes": {"gen_ai.tool.call.id": "c"}}}
+            for id in "xy"
+        ),
+    ],
 }
 
 

@@ -176,10 +176,10 @@ def test_a_bad_key_answered_with_400_in_production_is_not_the_agents_failure(lab
 
 def test_the_sdks_helpers_and_an_own_http_client_work_through_the_copy(lab, make_suite, server):
     make_suite("""
-        import httpx, openai
+        import httpx2, openai
 
         def agent(messages):
-            with tl.watch(openai.OpenAI(http_client=httpx.Client(headers={"x-team": "a"}))) as client:
+            with tl.watch(openai.OpenAI(http_client=httpx2.Client(headers={"x-team": "a"}))) as client:
                 client.chat.completions.with_raw_response.create(model="gpt-4o", messages=messages).parse()
                 with client.responses.stream(model="gpt-4o", input="Hi") as stream:
                     return stream.get_final_response().output[0].name

@@ -110,18 +110,15 @@ class Meter:
         mine = threading.Event()
         first = self._first_calls.setdefault(name, mine)
         try:
-            cap = self.budget.cap
-            if (
-                first is not mine
-                and not first.is_set()
-                and name.startswith("openai:")
-                and cap is not None
-                and cap < (self.cost(name, _TIGHT_CAP) or 0)
-            ):
+            if first is not mine and not first.is_set() and self._is_tight(name):
                 first.wait()
             yield
         finally:
             mine.set()
+
+    def _is_tight(self, name: str) -> bool:
+        cap = self.budget.cap
+        return name.startswith("openai:") and cap is not None and cap < (self.cost(name, _TIGHT_CAP) or 0)
 
     def _paid_attempt(
         self,

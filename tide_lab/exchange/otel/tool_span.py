@@ -8,6 +8,8 @@ from tide_lab.exchange.parts import unwrapped
 from tide_lab.exchange.values import as_id, at, first, parsed, unquoted
 from tide_lab.records.trace import ToolCall
 
+_LANGSMITH_WRAPPERS = (["output"], ["outputs"], ["documents"])  # the one key around what a function returned
+
 
 def tool_call(span: Span) -> ToolCall:
     a = span.attributes
@@ -18,12 +20,8 @@ def tool_call(span: Span) -> ToolCall:
         output = at(output, "output") if isinstance(output, dict) and "kwargs" in output else output
     elif isinstance(arguments, dict) and {"args", "kwargs"} <= arguments.keys() and not arguments["args"]:
         arguments = arguments["kwargs"]
-    if "langsmith.span.kind" in a and isinstance(output, dict) and len(output) == 1:
-        output = (
-            parsed(first(output, "output", "outputs", "documents"))
-            if {"output", "outputs", "documents"} & output.keys()
-            else output
-        )
+    if "langsmith.span.kind" in a and isinstance(output, dict) and list(output) in _LANGSMITH_WRAPPERS:
+        output = parsed(*output.values())
     if kind_of(span) == "retrieval" and isinstance(arguments, str):
         arguments = {"query": arguments}
     if isinstance(output, dict):  # LangChain's ToolMessage

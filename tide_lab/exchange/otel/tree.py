@@ -45,7 +45,8 @@ def nodes_of(spans: list[Span], skipped: Counter[str]) -> list[Node]:
         if node.top is node and (whole := read_model_span(node.span, Counter())).call.usage.input_tokens:
             node.model = whole
     calls = sum(bool(node.model or node.tool) for node in nodes)
-    _drop_duplicates(nodes)
+    _drop_duplicate_models(nodes)
+    _drop_duplicate_tools(nodes)
     kept = sum(bool(node.model or node.tool) for node in nodes)
     skipped["spans that repeat another's call"] += calls - kept
     return nodes
@@ -92,47 +93,13 @@ def _under(above: Node | None, span: Span) -> Node:
     return node
 
 
-def _drop_duplicates(nodes: list[Node]) -> None:
+def _drop_duplicate_models(nodes: list[Node]) -> None:
     """A framework and a client library may each trace the same call: one inside the other, or side by side."""
-    uses = [use for node in nodes if node.model for use in node.model.call.tool_uses]
-    asked, asked_ids = {use.name for use in uses}, {use.id for use in uses if use.id}
-    with_models = {node.caller for node in nodes if node.model}
     for node in sorted(nodes, key=lambda node: node.depth):
-        above = node.caller
-        if above and node.model and above.kind == "model":
+        if (above := node.caller) and node.model and above.kind == "model":
             outer = above.model or read_model_span(above.span, Counter())
             above.model = None
             _fill(node.model, outer)
-        elif (
-            above
-            and above.tool
-            and node.tool
-            and (node.kind == "retrieval" or _same_tool(above.tool, node.tool))
-        ):
-            if node.kind == "tool" and node.tool.name in asked and above.tool.name not in asked:
-                above.tool.name = node.tool.name
-            if node.kind == "tool" and not above.tool.answered:
-                above.tool = node.tool
-            node.tool = None
-    for node in nodes:  # a framework's own step around the tools that the model asked for
-        if node.tool and node.tool.name in asked and (above := node.caller) and above.tool:
-            wraps = above.kind == "tool" and above.tool.name not in asked and above.tool.id not in asked_ids
-            above.tool = None if wraps and above not in with_models else above.tool
-    seen: dict[tuple[str, str], Node] = {}
-    for node in nodes:  # two instrumentations, side by side
-        if node.tool and node.tool.id:
-            twin = seen.get(key := (node.tool.id, node.tool.name))
-            if (
-                twin
-                and twin.span.end
-                and node.span.start
-                and node.span.start < twin.span.end
-                and twin.tool
-                and twin.tool.arguments == node.tool.arguments
-            ):
-                node.tool = None
-            else:
-                seen[key] = node
     last: Node | None = None
     for node in nodes:
         if node.model and last and last.model and _same_call(last, node):
@@ -140,6 +107,35 @@ def _drop_duplicates(nodes: list[Node]) -> None:
             node.model = None
         elif node.model:
             last = node
+
+
+def _drop_duplicate_tools(nodes: list[Node]) -> None:
+    """A framework's span may lie inside the tool's own, around it, or beside it. What the model asked for decides."""
+    uses = [use for node in nodes if node.model for use in node.model.call.tool_uses]
+    asked, asked_ids = {use.name for use in uses}, {use.id for use in uses if use.id}
+    subagents = {node.caller for node in nodes if node.model}
+    for node in sorted(nodes, key=lambda node: node.depth):
+        above = node.caller
+        if not (above and (outer := above.tool) and (inner := node.tool)):
+            continue
+        only_inner_asked = inner.name in asked and outer.name not in asked
+        if node.kind == "retrieval":
+            node.tool = None
+        elif _same_tool(outer, inner):
+            outer.name = inner.name if only_inner_asked else outer.name
+            above.tool, node.tool = outer if outer.answered else inner, None
+        elif (
+            only_inner_asked and above.kind == "tool" and outer.id not in asked_ids and above not in subagents
+        ):
+            above.tool = None
+    running_until: dict[tuple[str, str, str], datetime] = {}
+    for node in nodes:
+        if node.tool and node.tool.id and node.span.start:
+            key = (node.tool.id, node.tool.name, str(node.tool.arguments))
+            if node.span.start < running_until.get(key, _NEVER):
+                node.tool = None
+            else:
+                running_until[key] = node.span.end or _NEVER
 
 
 def _same_tool(outer: ToolCall, inner: ToolCall) -> bool:

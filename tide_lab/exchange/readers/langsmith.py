@@ -8,11 +8,8 @@ from tide_lab.exchange.otel.span import Span
 from tide_lab.exchange.source import ParsedTrace, Reader, Source
 from tide_lab.exchange.values import as_id, at, first, literal, moment, number
 
-_SESSION = (
-    "session_id",
-    "thread_id",
-    "conversation_id",
-)  # in the metadata; a run's own session is its project
+# In the metadata. A run's own session_id is its project.
+_SESSION = ("session_id", "thread_id", "conversation_id")
 
 
 def _is_run(record: Any) -> bool:
@@ -29,7 +26,7 @@ def _runs(record: Any, parent: dict[str, Any] | None = None) -> Iterator[dict[st
         for inner in record:
             yield from _runs(inner, parent)
     elif _is_run(record):
-        own = as_id(first(record, "id", "run_id") and {"inputs", "outputs", "trace_id"} & record.keys())
+        own = as_id(first(record, "id", "run_id"))
         root = as_id(record.get("dotted_order")).partition(".")[0].partition("Z")[2]
         run = record | {"id": own, "parent_run_id": record.get("parent_run_id") or first(parent, "id")}
         run["trace_id"] = (

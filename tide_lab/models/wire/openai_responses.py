@@ -18,6 +18,13 @@ _INCOMPLETE = {"max_output_tokens": "max_tokens", "content_filter": "refusal"}
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 _ARGUMENTS = ("arguments", "input", "action", "operation", "queries", "code", "revised_prompt")
 _RESULTS = ("output", "outputs", "results")
+_RENAMED = {"reasoning_effort": ("reasoning", "effort"), "verbosity": ("text", "verbosity")}  # chat's options
+_STREAMED = {
+    "message": "content",
+    "reasoning": "summary",
+    "function_call": "arguments",
+    "custom_tool_call": "input",
+}
 
 error_body = common.openai_error_body
 
@@ -92,10 +99,7 @@ def write_request(request: Request, model: str) -> Json:
         "max_output_tokens": request.max_tokens,
     }
     body |= {"store": False, "include": ["reasoning.encrypted_content"]}
-    for chat_name, (holder, name) in {
-        "reasoning_effort": ("reasoning", "effort"),
-        "verbosity": ("text", "verbosity"),
-    }.items():
+    for chat_name, (holder, name) in _RENAMED.items():
         if chat_name in options:
             options[holder] = {name: options.pop(chat_name), **options.get(holder, {})}
     if isinstance(choice := options.get("tool_choice"), dict) and "function" in choice:
@@ -252,13 +256,7 @@ def to_stream(raw: Json, body: Json | None = None) -> bytes:
 
 def _item_events(item: Json) -> Iterator[tuple[str, Json]]:
     kind, place = item.get("type"), {"item_id": item.get("id")}
-    streamed = {
-        "message": "content",
-        "reasoning": "summary",
-        "function_call": "arguments",
-        "custom_tool_call": "input",
-    }
-    key = streamed.get(str(kind), "")
+    key = _STREAMED.get(str(kind), "")
     value = item.get(key) or ("" if key in _ARGUMENTS else [])
     yield "output_item.added", {"item": item | ({key: value[:0]} if key else {})}
     if isinstance(value, str):
