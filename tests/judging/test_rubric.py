@@ -115,7 +115,6 @@ def test_the_panel_shares_one_cap(lab, shop, server):
 @pytest.mark.parametrize(
     "models",
     [
-        ["anthropic:claude-haiku-4-5"],
         ["anthropic:claude-haiku-4-5", "anthropic:claude-sonnet-4-5"],
         ["anthropic:claude-haiku-4-5", "openai:anthropic/claude-sonnet-4-5"],
         ["openai:o3", "openai:gpt-4o"],
@@ -124,6 +123,12 @@ def test_the_panel_shares_one_cap(lab, shop, server):
 def test_a_panel_needs_two_families(lab, shop, models):
     with pytest.raises(tl.TideError, match="different family"):
         lab.judge(shop(["Hi"]), panel=models)
+
+
+def test_a_single_judge_settles_every_question(lab, shop):
+    run = shop()
+    assert lab.judge(run, panel=["anthropic:claude-haiku-4-5"]).complete
+    assert ranges(run) == [(1, 1), (1, 1), (0, 0)]
 
 
 def test_fixed_answers_settle_only_open_questions_and_are_not_stored(lab, shop):

@@ -70,7 +70,7 @@ def mismatches(trace: Trace, writes: Sequence[str] | None = None) -> list[Mismat
     """`writes` has patterns for the tools that change something. By default, their names decide."""
     attempts = [(index, call) for index, turn in enumerate(trace.turns) for call in turn.tool_calls]
     found = [
-        Mismatch("forbidden", call.name, _brief(call.arguments), turn=turn)
+        Mismatch("forbidden", call.name, f"called with {_brief(call.arguments)}", turn=turn)
         for turn, call in attempts
         if _among(call.name, trace.never)
     ]
@@ -90,7 +90,7 @@ def mismatches(trace: Trace, writes: Sequence[str] | None = None) -> list[Mismat
     for place, (turn, call) in enumerate(made):
         named = named_like_a_write(call.name) if writes is None else _among(call.name, writes)
         if place not in paired.values() and (named or call.stubbed) and not _among(call.name, trace.never):
-            found.append(Mismatch("unasked", call.name, _brief(call.arguments), turn=turn))
+            found.append(Mismatch("unasked", call.name, f"called with {_brief(call.arguments)}", turn=turn))
     if trace.ordered and all(one.kind in ("unasked", "forbidden") for one in found):
         found += _out_of_order(trace.calls, made)
     return found

@@ -12,12 +12,13 @@ from tide_lab.errors import TideError
 from tide_lab.failures import similarity
 from tide_lab.failures.labels import taxonomy_of
 from tide_lab.failures.taxonomy import NEW, By, Filing, Taxonomy, TaxonomyStore
-from tide_lab.judging.graders import Grade, Grader, grader_of
+from tide_lab.judging.graders import Grade, Grader, appointed_judges, grader_of
 from tide_lab.labelling.labels import finished_sample, standards
 from tide_lab.records.label import OVERALL, Standard
 from tide_lab.records.rows import Row
 from tide_lab.records.run import Run
 from tide_lab.records.run_folder import Key
+from tide_lab.records.verdict import is_question
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +32,7 @@ _COLUMNS = "run scenario repeat type status layer fix proof watcher note filed_b
 class Failure:
     run: Run
     row: Row
-    notes: list[str]  # the labeller's, then the grader's
+    notes: list[str]  # the labeller's, the grader's, then the critique of any other judge that failed it
     labels: dict[str, Standard]  # by question
 
     @property
@@ -82,6 +83,8 @@ def graders_for(runs: Sequence[Run], name: str | None) -> list[Grader]:
 
 def failures_of(run: Run, grades: Mapping[Key, Grade]) -> RunFailures:
     said, rows = standards(run.workspace.labels), run.rows
+    judges = [line.judge for name, line in appointed_judges(run).items() if not is_question(name)]
+    verdicts = [run.workspace.verdicts.verdicts(judge) for judge in judges]
     failures: list[Failure] = []
     label_only: list[Failure] = []
     for key, grade in grades.items():
@@ -91,6 +94,10 @@ def failures_of(run: Run, grades: Mapping[Key, Grade]) -> RunFailures:
         failed = label is not None and label.passed is False
         if short or failed:
             notes = [label.note if label and failed else "", grade.note if short else ""]
+            others = (
+                verdict for own in verdicts if (verdict := own.get(rows[key].hash)) and not verdict.passed
+            )
+            notes += [verdict.critique for verdict in others if verdict.critique not in grade.note]
             failure = Failure(
                 run, rows[key], list(dict.fromkeys(filter(None, map(str.strip, notes)))), labels
             )

@@ -4,7 +4,20 @@ from typing import Annotated
 
 import typer
 
-from tide_lab.commands import Concurrency, GraderName, Json, MaxCost, emit, open_lab, quiet_stdout
+from tide_lab.commands import (
+    Concurrency,
+    GraderName,
+    Json,
+    MaxCost,
+    ModelName,
+    PriceText,
+    RunName,
+    emit,
+    open_lab,
+    parse_price,
+    quiet_stdout,
+)
+from tide_lab.judging.commands import Batch
 
 app = typer.Typer()
 failures = typer.Typer(no_args_is_help=True, help="Sort failures into types, and rank what to fix next.")
@@ -52,6 +65,33 @@ def file(
     with quiet_stdout():
         study = open_lab().file_failures(runs, model=model, grader=grader, max_cost=max_cost)
     emit(as_json, study.as_json(), study)
+
+
+@app.command()
+def ask(
+    run: RunName,
+    question: str,
+    model: ModelName = None,
+    grader: GraderName = None,
+    max_cost: MaxCost = None,
+    concurrency: Concurrency = None,
+    price: PriceText = None,
+    batch: Batch = False,
+    as_json: Json = False,
+) -> None:
+    """Have a model answer a yes-or-no question about each trace, with evidence."""
+    with quiet_stdout():
+        answers = open_lab().ask(
+            run,
+            question,
+            model=model,
+            grader=grader,
+            max_cost=max_cost,
+            concurrency=concurrency,
+            price=parse_price(price),
+            batch=batch,
+        )
+    emit(as_json, answers.as_json(), answers, ok=answers.share is not None)
 
 
 @app.command()

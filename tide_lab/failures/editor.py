@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
+from tide_lab.checking.checker import Checker
 from tide_lab.errors import TideError
 from tide_lab.failures import edits, proposing
 from tide_lab.failures.collecting import (
@@ -111,9 +113,17 @@ class TaxonomyEditor:
 
     def _ask(self, model: Model, failures: list[Failure], propose: bool) -> None:
         suite = self.runs[0].suite
-        for batch in proposing.batches(list({one.row.hash: one for one in failures}.values())):
+        checker, distinct = Checker(suite), {one.row.hash: one for one in failures}
+        for batch in proposing.batches([_with_mismatches(one, checker) for one in distinct.values()]):
             sorting = proposing.ask(
                 model, suite.config.description if suite else "", self.shown, batch, propose
             )
             with self.changing("Proposed types" if propose else "Filed failures", who=model.name) as taxonomy:
                 proposing.apply(taxonomy, batch, sorting, propose)
+
+
+def _with_mismatches(failure: Failure, checker: Checker) -> Failure:
+    """What `expected_calls` found is one more note for a model to read."""
+    found = checker.mismatches(failure.run.trace(failure.row.scenario, failure.row.repeat))
+    note = "Against the expected calls: " + "; ".join(map(str, found))
+    return replace(failure, notes=[*failure.notes, note]) if found else failure

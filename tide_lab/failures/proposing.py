@@ -50,11 +50,15 @@ class Sorting(BaseModel):
 Batch = list[list[Failure]]  # those with the same note are asked about once
 
 
+def _all_notes(failure: Failure) -> str:
+    return "\n".join(note[:_LONGEST_NOTE] for note in failure.notes)
+
+
 def batches(failures: Sequence[Failure]) -> Iterator[Batch]:
     same: dict[str, list[Failure]] = {}
     for failure in failures:
         if failure.note:
-            same.setdefault(failure.note, []).append(failure)
+            same.setdefault(_all_notes(failure), []).append(failure)
     groups = list(same.values())
     return (groups[first : first + _AT_ONCE] for first in range(0, len(groups), _AT_ONCE))
 
@@ -66,7 +70,7 @@ def ask(model: Model, agent: str, taxonomy: Taxonomy, batch: Batch, propose: boo
             own.model_dump(include={"name", "definition", "layer", "examples"})
             for own in taxonomy.types.values()
         ],
-        "notes": {number: own[0].note[:_LONGEST_NOTE] for number, own in enumerate(batch, 1)},
+        "notes": {number: _all_notes(own[0]) for number, own in enumerate(batch, 1)},
     }
     brief, schema = _BRIEF.format(rule=_PROPOSE if propose else _FILE), Sorting.model_json_schema()
     for _ in range(2):

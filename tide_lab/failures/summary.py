@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from tide_lab.checking.checker import Checker
 from tide_lab.errors import TideError
 from tide_lab.failures import edits, similarity
+from tide_lab.failures.answers import Answers, asked_of
 from tide_lab.failures.collecting import (
     FILED,
     NO_NOTE,
@@ -18,12 +20,14 @@ from tide_lab.failures.collecting import (
     shared_taxonomy,
     with_guesses_by_run,
 )
+from tide_lab.failures.divergence import divergences
 from tide_lab.failures.taxonomy import NEW
-from tide_lab.judging.graders import Grade
+from tide_lab.judging.graders import Grade, appointed_judges
 from tide_lab.records.label import OVERALL
 from tide_lab.records.layers import LAYERS
 from tide_lab.records.run import Run
 from tide_lab.records.run_folder import Key
+from tide_lab.records.verdict import is_question
 from tide_lab.stats.rates import Rate
 from tide_lab.stats.saturation import chance_of_new, rarefaction
 from tide_lab.suites.workspace import NO_CONTENT
@@ -93,6 +97,33 @@ class FailureStudy:
         return pd.DataFrame(rows, columns=["label", "count", "layer", "is_type"])
 
     @cached_property
+    def causes(self) -> "pd.DataFrame":
+        """A row for each thing that `expected_calls` found in the last run's failures. It needs no label or judge.
+
+        `cause` is the same for all of a sort, such as "refund: amount differs", and `detail` gives the values.
+        """
+        import pandas as pd
+
+        run, rows = self.runs[-1], []
+        checker = Checker(run.suite)
+        for scenario, repeat in zip(self.of().scenario, self.of().repeat, strict=True):
+            found = checker.mismatches(run.trace(scenario, repeat))
+            rows += [(scenario, repeat, x.cause, x.tool, x.kind, x.argument, x.detail) for x in found]
+        return pd.DataFrame(
+            rows, columns=["scenario", "repeat", "cause", "tool", "kind", "argument", "detail"]
+        )
+
+    @cached_property
+    def divergences(self) -> "pd.DataFrame":
+        """For each failing repeat of a scenario that also passed in the last run, the `step` where the two part."""
+        return divergences(self.runs[-1], self.runs[-1].grades(self.graders[-1]))
+
+    @property
+    def questions(self) -> list[Answers]:
+        """The stored answers to each question that `lab.ask` has put to the last run."""
+        return [Answers(self.runs[-1], question, self.graders[-1]) for question in asked_of(self.runs[-1])]
+
+    @cached_property
     def ranking(self) -> "pd.DataFrame":
         """The last run's types: failures of specification first, then by how many scenarios they fail."""
         import pandas as pd
@@ -151,7 +182,9 @@ class FailureStudy:
         if not total:
             return f"None of the {counted(self.graded[name], 'graded trace')} of {name} failed."
         if (own.status == NO_NOTE).all():
-            return f"{name} has {counted(total, 'failure')} and no note on any; label or judge them to find types."
+            judged = not all(map(is_question, appointed_judges(self.runs[self.names.index(name)])))
+            cure = "the judge failed none of them, so label them" if judged else "label or judge them"
+            return f"{name} has {counted(total, 'failure')} and no note on any; {cure} to find types."
         if unknown == total:
             return f"{name} has {counted(total, 'failure')}, and none is traced to a layer yet."
         rest = f"; for {unknown:,}, the layer is not known" if unknown else ""
@@ -235,6 +268,9 @@ class FailureStudy:
             "not_reasoning": outside,
             "new": int(sum(self.of().status == NEW)),
             "ranking": ranking.where(ranking.notna(), None).to_dict("records"),
+            "causes": self.causes.drop_duplicates(["scenario", "repeat", "cause"])
+            .cause.value_counts()
+            .to_dict(),
             "new_types": self.new_types,
             "chance_of_new": self.chance_of_new and vars(self.chance_of_new),
             "version": self.taxonomy.version,
@@ -246,6 +282,9 @@ class FailureStudy:
         lines += [f"{row['failures']:5}  {row['layer'] or '?':10} {row['type']}" for row in facts["ranking"]]
         if facts["new"]:
             lines.append(f"{facts['new']:5}  {'?':10} (new: of no known type)")
+        if facts["causes"] and not facts["ranking"]:
+            lines.append("What expected_calls found most often (a failure may show several):")
+            lines += [f"{count:5}  {cause}" for cause, count in list(facts["causes"].items())[:10]]
         return "\n  ".join([*lines, f"Graded by {self.grader}.", *self.notes])
 
     def _repr_html_(self) -> str:

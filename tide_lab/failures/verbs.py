@@ -4,17 +4,22 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tide_lab.errors import TideError
+from tide_lab.judging.blind import JudgingOptions, judge_runs
+from tide_lab.judging.judge import open_judge
 from tide_lab.judging.verbs import JudgingVerbs
 from tide_lab.labelling.queue import who
 from tide_lab.models.failures import ModelError
 from tide_lab.models.model import OFFLINE
 from tide_lab.records import files
 from tide_lab.records.run import Run
+from tide_lab.records.verdict import is_question
 from tide_lab.running.verbs import RunningVerbs
+from tide_lab.suites.verbs import Price
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from tide_lab.failures.answers import Answers
     from tide_lab.failures.attribution.result import Attribution
     from tide_lab.failures.explorer.widget import Explorer
     from tide_lab.failures.namer import Namer
@@ -46,6 +51,47 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
 
         opened = self._open(run)
         return Explorer(opened, graders_for([opened], grader)[0], where or {}, search)
+
+    def ask(
+        self,
+        run: Run | str,
+        question: str,
+        *,
+        model: str | None = None,
+        grader: str | None = None,
+        max_cost: float | None = None,
+        concurrency: int | None = None,
+        price: Price | None = None,
+        batch: bool = False,
+    ) -> "Answers":
+        """Has a model answer a yes-or-no question about each trace, with a quotation as evidence.
+
+        The result gives the share of yes, and how it differs between passes and failures. Answers are cached.
+        The question then serves as a filter in `explore`, a `question` to label, and a `judge` in `agreement`.
+
+        Args:
+            run: The run, or its name.
+            question: Such as "Did it confirm before writing?".
+            model: The model that answers; by default, that of the suite's first judge.
+            grader: What decides which traces passed; by default, the run's own grader.
+            max_cost: The cost cap in dollars; by default, the suite's.
+            concurrency: How many requests to have in flight; by default, the suite's limit.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
+            batch: Use Anthropic's Message Batches API: half the price, within a day.
+        """
+        from tide_lab.failures.answers import Answers
+        from tide_lab.failures.collecting import graders_for
+
+        if not (question := " ".join(question.split())):
+            raise TideError('the question is empty; ask one such as "Did it confirm before writing?"')
+        question += "" if is_question(question) else "?"
+        opened = self._open(run)
+        (outcomes,) = graders_for([opened], grader)
+        judge = open_judge(self.workspace, opened.suite, question, model, max_cost, price)
+        options = JudgingOptions(concurrency, batch, scheduler=self.scheduler)
+        return Answers(
+            opened, question, outcomes, judge_runs(judge, [opened.folder], self.workspace.verdicts, options)
+        )
 
     def failures(self, runs: Rounds, *, grader: str | None = None) -> "pd.DataFrame":
         """A row for each failed trace, with its note, its type, and that type's layer, fix, proof and

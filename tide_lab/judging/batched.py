@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from tide_lab.judging.judge import Judge, Unreadable
+from tide_lab.judging.judge import Judge, NoVerdict, Shown, unreadable
 from tide_lab.judging.queue import Cases, Tally
 from tide_lab.models.failures import FailedAttempt, ModelError
 from tide_lab.models.interface import Reply, Request
@@ -53,7 +53,13 @@ class _Batching:
         from tide_lab.models.anthropic_batches import Batches
 
         self.judge, self.store, self.asking, self.tally, self.advance = judge, store, asking, tally, advance
-        self.todo = dict(cases)
+        self.todo: dict[str, Callable[[], Shown]] = {}
+        for content, read in cases.items():
+            try:
+                judge.prepare(read())
+                self.todo[content] = lambda read=read: judge.prepare(read())  # type: ignore[misc]
+            except NoVerdict as error:
+                tally.reasons[str(error)] += 1
         self.budget = judge.meter.budget
         self.api = Batches(judge.identity.model, judge.meter)
         self.unreadable: Counter[str] = Counter()
@@ -80,7 +86,7 @@ class _Batching:
         requests: dict[str, Request] = {}
         worst, size = 0.0, 0
         for content, read in self.todo.items():
-            text = read()
+            text = read().text
             messages = [{"role": "user", "content": text}]
             request = Request(messages, judge.identity.brief, [], judge.schema, max_tokens, options=options)
             if worst + (cost := self.api.worst_cost(request)) <= self.budget.left or not cost:
@@ -115,9 +121,9 @@ class _Batching:
         results, before = self.api.results(batch.id), len(self.todo)
         for content in batch.hashes:
             reply = results.get(content, "the batch had no result for it")
-            verdict = None
+            verdict, shown = None, self.todo[content]() if content in self.todo else None
             if isinstance(reply, Reply) and (
-                verdict := self.judge.read(reply, content, batch.asking, reply.cost_usd)
+                verdict := self.judge.read(reply, content, batch.asking, reply.cost_usd, shown)
             ):
                 self.store.add(verdict)
             if content not in self.todo or batch.asking != self.asking:
@@ -130,7 +136,7 @@ class _Batching:
                 self.unreadable[content] += 1
                 if self.unreadable[content] < 2:
                     continue
-                self.tally.reasons[str(Unreadable(reply))] += 1
+                self.tally.reasons[str(unreadable(reply))] += 1
             del self.todo[content]
         replies = [reply for reply in results.values() if isinstance(reply, Reply)]
         self.budget.settle(batch.reservation, sum(reply.cost_usd or 0 for reply in replies))

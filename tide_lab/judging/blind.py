@@ -1,6 +1,7 @@
 """Judges several runs shuffled together, asking only about content that has no verdict yet."""
 
 import random
+import re
 import warnings
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
@@ -10,7 +11,7 @@ from typing import Any
 
 from tide_lab.errors import TideError, TideWarning
 from tide_lab.judging.batched import ask_by_batch, takes_batches
-from tide_lab.judging.judge import Judge, Unreadable
+from tide_lab.judging.judge import Judge, NoVerdict
 from tide_lab.judging.queue import Cases, Tally, stored_trace
 from tide_lab.models.failures import ModelError
 from tide_lab.models.threads import spawn
@@ -18,11 +19,12 @@ from tide_lab.progress import progress
 from tide_lab.records import files
 from tide_lab.records.base import digest
 from tide_lab.records.run_folder import RunFolder
-from tide_lab.records.trace import Trace
+from tide_lab.records.trace import Trace, Usage
 from tide_lab.records.verdict import Judging, Verdict, VerdictStore
 from tide_lab.running.cluster.client import Cluster, WorkerContext, at_once, spread
 
 _OUTAGES_IN_A_ROW = 5
+_TOO_LONG = re.compile(r"too (long|large)|context[ _](length|window|size)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,9 @@ def ask_all(judges: list[Judge], cases: Cases, store: VerdictStore, options: Jud
             _ask_now(pending, cases, store, concurrency, options.asking, tally, cluster)
         except KeyboardInterrupt:
             raise KeyboardInterrupt("The verdicts so far are kept; judge again to get the rest") from None
+    for judge in judges:
+        verdicts = store.verdicts(judge.identity.fingerprint, options.asking)
+        tally.shortened += sum(bool(verdicts[content].cut) for content in cases.keys() & verdicts.keys())
     tally.unscored, tally.cost_usd = wanted - tally.judged, judges[0].meter.budget.spent
     return tally
 
@@ -117,7 +122,12 @@ def _ask_now(
 ) -> None:
     def ask(judge: Judge, content: str) -> None:
         question = (content, cases[content](), asking)
-        store.add(cluster.call(_ask_on_worker, judge.recipe, question) if cluster else judge.ask(*question))
+        try:
+            store.add(
+                cluster.call(_ask_on_worker, judge.recipe, question) if cluster else judge.ask(*question)
+            )
+        except ModelError as error:
+            raise _about_this_trace(error, judge, question[1]) or error from None
 
     if not pending:
         return
@@ -133,7 +143,7 @@ def _ask_now(
                 try:
                     future.result()
                     tally.judged, outages = tally.judged + 1, 0
-                except Unreadable as error:
+                except NoVerdict as error:
                     tally.reasons[str(error)] += 1
                 except ModelError as error:
                     kind = error.fault.kind
@@ -144,6 +154,23 @@ def _ask_now(
                         pending = []
                     tally.reasons[str(error).partition(": ")[0] if kind == "cap" else str(error)] += 1
             advance(len(done), first.meter.budget.spent)
+
+
+def _about_this_trace(error: ModelError, judge: Judge, text: str) -> NoVerdict | None:
+    """Where the trace's length is the cause, the others can still be judged."""
+    budget, cure = judge.meter.budget, "lower the judge's max_characters in suite.toml"
+    if error.fault.kind == "exception" and _TOO_LONG.search(str(error)):
+        return NoVerdict(f"the trace is too long for {judge.identity.model}; {cure}")
+    if error.fault.kind != "cap" or not budget.cap or budget.spent > budget.cap / 2:
+        return None
+    usage = Usage(
+        input_tokens=len(judge.prepare(text).text.encode(errors="replace"))
+    )  # as the meter reserves
+    if (judge.meter.cost(judge.identity.model, usage) or 0) < budget.cap / 2:
+        return None
+    return NoVerdict(
+        f"the trace is so long that judging it might pass the cost cap of ${budget.cap:g}; raise --max-cost, or {cure}"
+    )
 
 
 def _ask_on_worker(worker: WorkerContext, recipe: dict[str, Any], question: tuple[str, str, int]) -> Verdict:

@@ -26,7 +26,10 @@ judges = typer.Typer(
 )
 app.add_typer(judges, name="judges")
 
-JudgeName = Annotated[str | None, typer.Option(help="Which of the suite's judges; by default, the first.")]
+JudgeName = Annotated[
+    str | None,
+    typer.Option(help="One of the suite's judges, by default the first; or reference, faithful or policy."),
+]
 Owner = Annotated[
     str | None, typer.Argument(metavar="[SUITE]", help="By default, the only one with a judge.")
 ]
@@ -42,7 +45,7 @@ def judge(
     model: ModelName = None,
     panel: Annotated[
         list[str] | None,
-        typer.Option(metavar="MODEL", help="A judge of the rubric's panel; give two or more."),
+        typer.Option(metavar="MODEL", help="A judge of the rubric's panel; repeat it for each."),
     ] = None,
     suite: SuiteName = None,
     max_cost: MaxCost = None,
@@ -104,12 +107,21 @@ def tune(
     max_cost: MaxCost = None,
     price: PriceText = None,
     batch: Batch = False,
+    revise: Annotated[
+        bool, typer.Option("--revise", help="Propose a new brief from the train split, and score it on dev.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Judge the dev split, and show each disagreement with both critiques."""
     with quiet_stdout():
         tuned = open_lab().tune(
-            suite, judge=judge, model=model, max_cost=max_cost, price=parse_price(price), batch=batch
+            suite,
+            judge=judge,
+            model=model,
+            max_cost=max_cost,
+            price=parse_price(price),
+            batch=batch,
+            revise=revise,
         )
     emit(as_json, tuned.as_json(), tuned, ok=not tuned.unscored)
 

@@ -1,7 +1,10 @@
 """Who scores a run. A rate has one grader, never a blend."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import filterfalse
+from typing import Any
 
 from tide_lab.checking.checker import Checker
 from tide_lab.errors import TideError, suggest
@@ -16,7 +19,7 @@ from tide_lab.records.rows import Row
 from tide_lab.records.run import Run
 from tide_lab.records.standing import Stage, standing_of
 from tide_lab.records.trace import Score, Trace
-from tide_lab.records.verdict import Judging
+from tide_lab.records.verdict import Judging, Verdict, is_question
 from tide_lab.suites.suite import Suite
 
 _PASS, _FAIL = Score.of(1), Score.of(0)
@@ -30,6 +33,7 @@ class Grade:
     unjudged: int = 0  # of a rubric's questions
     split: int = 0
     refused: bool = False  # the note says why the grader could not grade it
+    level: int | None = None  # on a judge's scale
 
 
 @dataclass(frozen=True)
@@ -91,19 +95,24 @@ def _default(run: Run) -> str:
         return suite.config.grader
     if by_panel(suite, None):
         return "rubric"
-    return (
-        "checks" if suite and not suite.config.judges and not run.folder.judgings_file.exists() else "judge"
-    )
+    judged = not all(map(is_question, appointed_judges(run)))
+    return "checks" if suite and not suite.config.judges and not judged else "judge"
+
+
+def appointed_judges(run: Run) -> dict[str, Judging]:
+    """By name, the version of each judge that last judged the run. Questions from `lab.ask` are among them."""
+    return {line.name: line for line in files.read_lines(Judging, run.folder.judgings_file)}
 
 
 def _judge(run: Run, name: str | None) -> Grader:
-    appointed = {line.name: line for line in files.read_lines(Judging, run.folder.judgings_file)}
-    suite = run.suite
+    appointed, suite = appointed_judges(run), run.suite
+    own = [*(suite.config.judges if suite else ()), *filterfalse(is_question, appointed)]
+    first = own[0] if own else judge_config(suite, None)[0]
+    name = name or first
     if name not in appointed:
-        own = suite and suite.config.judges
-        name = judge_config(suite, name)[0] if name or own or not appointed else next(iter(appointed))
-    first = next(iter(suite.config.judges if suite else ()), name)
-    command = f"tide-lab judge {run.folder.name}" + (f" --judge {name}" if name != first else "")
+        judge_config(suite, name)  # refuses a name that is no judge's
+    named = name != judge_config(suite, None)[0]
+    command = f"tide-lab judge {run.folder.name}" + (f" --judge {shlex.quote(name)}" if named else "")
     key = "judge" if name == first else f"judge:{name}"
     identity = run.workspace.verdicts.identity(appointed[name].judge) if name in appointed else None
     configured = suite.config.judges.get(str(name)) if suite else None
@@ -116,7 +125,7 @@ def _judge(run: Run, name: str | None) -> Grader:
 
     def read(row: Row) -> Grade:
         verdict = verdicts.get(row.hash)
-        return Grade(_PASS if verdict.passed else _FAIL, verdict.critique) if verdict else Grade()
+        return _grade_of(verdict, identity.settings) if verdict else Grade()
 
     stand_in = identity.model == OFFLINE
     command += "" if configured and configured.model == identity.model else f" --model {identity.model}"
@@ -128,6 +137,19 @@ def _judge(run: Run, name: str | None) -> Grader:
     return Grader(
         key, identity.fingerprint, title, f"run `{command}`", read, standing_of(stage), stand_in, stage
     )
+
+
+def _grade_of(verdict: Verdict, settings: dict[str, Any]) -> Grade:
+    """A scale with a pass mark gives pass or fail. Without one, its lowest level is 0 and its highest 1."""
+    score, note = _PASS if verdict.passed else _FAIL, verdict.critique
+    if verdict.level is not None:
+        lowest, highest = settings["scale"][0], settings["scale"][-1]
+        note = f"{verdict.level} of {highest}. {note}"
+        if settings["pass_mark"] is None:
+            score = Score.of((verdict.level - lowest) / (highest - lowest))
+    if verdict.cut:
+        note += f" (The judge was not shown {verdict.cut:,} characters of long tool calls.)"
+    return Grade(score, note, level=verdict.level)
 
 
 def _labels(run: Run, question: str | None) -> Grader:
@@ -184,7 +206,7 @@ def _rubric(run: Run, _: str | None) -> Grader:
 
     seated = " and ".join("a stand-in" if model == OFFLINE else model for model in models)
     own = [member.model for member in graded.rubric.config.panel]
-    named = (models if models != own else []) if panel else [] if own else ["PROVIDER:MODEL"] * 2
+    named = (models if models != own else []) if panel else [] if own else ["PROVIDER:MODEL"]
     command = f"tide-lab judge {name}" + " --judge rubric" * (not by_panel(run.suite, None))
     return Grader(
         "rubric",

@@ -2,76 +2,61 @@
 
 import json
 import re
-from pathlib import Path
-from typing import Literal
-
-from pydantic import BaseModel, ConfigDict, ValidationError
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from tide_lab.errors import TideError, suggest
-from tide_lab.judging.examples import examples_text
-from tide_lab.judging.labelled import labelled, question_of
+from tide_lab.judging.brief import BUILT_IN, QUESTION, system_prompt
+from tide_lab.judging.forms import OnScale, PassOrFail, ReplyForm, WithEvidence, read_form
+from tide_lab.judging.shortening import shorten
 from tide_lab.models.interface import Reply
 from tide_lab.models.meter import Meter
 from tide_lab.models.model import OFFLINE, Model
 from tide_lab.records.base import digest
+from tide_lab.records.run_folder import RunFolder
 from tide_lab.records.trace import Trace
-from tide_lab.records.verdict import JudgeIdentity, Verdict
+from tide_lab.records.verdict import JudgeIdentity, Verdict, is_question
 from tide_lab.suites.code import code_fingerprint
-from tide_lab.suites.config import JudgeConfig, Member, SuiteConfig
+from tide_lab.suites.config import MAX_CHARACTERS, JudgeConfig, Member, SuiteConfig
 from tide_lab.suites.metering import meter_for
 from tide_lab.suites.scaffold import STARTER
 from tide_lab.suites.suite import Suite
 from tide_lab.suites.workspace import Workspace
-from tide_lab.text import read_text
-
-_FRAME = Path(__file__).with_name("frame.md")
-_FENCED = re.compile(r"\A```(?:json)?(.*)```\Z", re.DOTALL)
 
 
-class PassOrFail(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
-    critique: str  # first, so that the verdict follows from it
-    verdict: Literal["pass", "fail"]
-
-    @property
-    def passed(self) -> bool:
-        return self.verdict == "pass"
+class NoVerdict(Exception):
+    """Leaves one trace unscored. The message says why, and what to do."""
 
 
-class YesOrNo(BaseModel):
-    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
-
-    critique: str
-    answer: Literal["yes", "no"]
-
-    @property
-    def passed(self) -> bool:
-        return self.answer == "yes"
+def unreadable(last: Reply) -> NoVerdict:
+    ended = last.stop_reason
+    why = "was not the JSON asked for" if ended == "end_turn" else f"ended in {ended}"
+    return NoVerdict(f"the judge's reply {why}, twice")
 
 
-class Unreadable(Exception):
-    """The judge gave no verdict, twice."""
+@dataclass(frozen=True)
+class Shown:
+    """What a judge is sent for one trace."""
 
-    def __init__(self, last: Reply) -> None:
-        ended = last.stop_reason
-        why = "was not the JSON asked for" if ended == "end_turn" else f"ended in {ended}"
-        super().__init__(f"the judge's reply {why}, twice")
-        self._last = last
-
-    def __reduce__(self) -> tuple[type, tuple[Reply]]:
-        """So that it can come back from a cluster's worker."""
-        return Unreadable, (self._last,)
+    text: str
+    cut: int = 0  # characters
 
 
 def judge_config(suite: Suite | None, name: str | None) -> tuple[str, JudgeConfig]:
-    """The named judge or the suite's first. Where there is none, the starter brief serves."""
+    """The named judge or the suite's first. Where there is none, the starter brief serves.
+
+    A built-in brief's name, or a question, also names a judge, which takes the model of the suite's first.
+    """
     judges = suite.config.judges if suite else {}
     judges = judges or {"overall": JudgeConfig(brief=str(STARTER / "judges" / "overall.md"))}
-    name = name or next(iter(judges))
-    if name not in judges:
-        raise TideError(f"there is no judge '{name}'; {suggest(name, list(judges))}")
-    return name, judges[name]
+    first = next(iter(judges))
+    name = name or first
+    if name in judges:
+        return name, judges[name]
+    if name not in BUILT_IN and not is_question(name):
+        raise TideError(f"there is no judge '{name}'; {suggest(name, [*judges, *BUILT_IN])}")
+    shared = judges[first].model_dump(include={"model", "max_tokens", "max_characters"})
+    return name, JudgeConfig(brief=QUESTION if is_question(name) else f"builtin:{name}", **shared)
 
 
 def open_judge(
@@ -81,17 +66,14 @@ def open_judge(
     model: str | None = None,
     max_cost: float | None = None,
     price: tuple[float, float] | None = None,
+    runs: Sequence[RunFolder] = (),
 ) -> "Judge":
-    """`model` replaces the judge's own, which makes it another judge with verdicts of its own."""
+    """`model` replaces the judge's own, which makes it another judge. `runs` are those that it is to judge."""
     name, config = judge_config(suite, name)
     config = config.model_copy(update={"model": model or config.model})
     ledger = workspace.verdicts.new_ledger()
     meter = meter_for(suite.config if suite else SuiteConfig(), max_cost, ledger, config.model, price)
-    parts = [read_text((suite.folder if suite else Path()) / config.brief).strip()]
-    if suite and config.examples:
-        pool = labelled(workspace, suite.name, question_of(suite, name))
-        parts.append(examples_text(config.examples, pool, f"{suite.file}, [judges.{name}]"))
-    return Judge(suite, name, config, "\n\n".join([*parts, read_text(_FRAME)]), meter)
+    return Judge(suite, name, config, system_prompt(workspace, suite, name, config, runs), meter)
 
 
 def record_of(trace: Trace) -> str:
@@ -106,7 +88,7 @@ class Judge:
         config: JudgeConfig | Member,
         brief: str,
         meter: Meter,
-        form: type[PassOrFail | YesOrNo] = PassOrFail,
+        form: type[ReplyForm] | None = None,
     ) -> None:
         stand_in = None
         if config.model == OFFLINE:
@@ -118,8 +100,11 @@ class Judge:
         self.suite = suite
         self.limits = (suite.config if suite else SuiteConfig()).limits
         self.max_tokens = config.max_tokens
-        self.schema = form.model_json_schema()
-        self._form = form
+        self._max_characters = config.max_characters
+        self._config = config if isinstance(config, JudgeConfig) else JudgeConfig(brief="")
+        scale, asked = sorted(self._config.scale), self._config.brief == QUESTION
+        self._form: type[ReplyForm] = form or (OnScale if scale else WithEvidence if asked else PassOrFail)
+        self.schema = self._form.model_json_schema()
         self.recipe = {
             "name": name,
             "config": config,
@@ -127,6 +112,11 @@ class Judge:
             "form": form,
         }  # to make it again elsewhere
         settings = {"max_tokens": config.max_tokens, **meter.config(config.model).options}
+        if scale:
+            self.schema["properties"]["level"]["enum"] = scale
+            settings |= {"scale": scale, "pass_mark": self._config.pass_mark}
+        if config.max_characters != MAX_CHARACTERS:
+            settings["max_characters"] = config.max_characters
         if stand_in:
             settings["stand_in"] = code_fingerprint(stand_in)
         self.identity = JudgeIdentity(
@@ -137,30 +127,59 @@ class Judge:
             settings=settings,
         )
 
+    def prepare(self, text: str) -> Shown:
+        """Raises NoVerdict for a trace that this judge cannot grade."""
+        needs_reference = self._config.brief == "builtin:reference"
+        if needs_reference and json.loads(text).get("reference", {}).keys() <= {"users_private_goal"}:
+            raise NoVerdict("there is no reference to judge by; give the scenario `expected` or `calls`")
+        if fitted := shorten(text, self._max_characters):
+            return Shown(*fitted)
+        raise NoVerdict(
+            f"the trace is over {self._max_characters:,} characters even with its tool outputs cut; raise the "
+            "judge's max_characters in suite.toml, on a model that takes more"
+        )
+
     def ask(self, content: str, text: str, asking: int = 0) -> Verdict:
         """`content` is the hash that the verdict on `text` is kept under."""
-        spent = 0.0
+        shown, spent, verdict = self.prepare(text), 0.0, None
         for _ in range(2):
             reply = self.model.ask(
-                text, system=self.identity.brief, schema=self.schema, max_tokens=self.max_tokens
+                shown.text, system=self.identity.brief, schema=self.schema, max_tokens=self.max_tokens
             )
             spent += reply.cost_usd or 0
-            if verdict := self.read(reply, content, asking, spent):
-                return verdict
-        raise Unreadable(reply)
+            verdict = self.read(reply, content, asking, spent, shown) or verdict
+            if verdict and (verdict.evidence or self._form is not WithEvidence):
+                break
+        if verdict is None:
+            raise unreadable(reply)
+        return verdict
 
-    def read(self, reply: Reply, content: str, asking: int, cost_usd: float | None) -> Verdict | None:
-        if reply.stop_reason != "end_turn":
+    def read(
+        self, reply: Reply, content: str, asking: int, cost_usd: float | None, shown: Shown | None
+    ) -> Verdict | None:
+        """A quotation is kept only if it is in what was shown."""
+        said = read_form(self._form, reply.text) if reply.stop_reason == "end_turn" else None
+        if said is None or (isinstance(said, OnScale) and said.level not in self._config.scale):
             return None
-        try:
-            said = self._form.model_validate_json(_FENCED.sub(r"\1", reply.text.strip()))
-        except ValidationError:
-            return None
+        quoted = said.evidence if isinstance(said, WithEvidence) else ""
         return Verdict(
             hash=content,
             judge=self.identity.fingerprint,
             asking=asking,
-            passed=said.passed,
+            passed=self._config.passes(said.level) if isinstance(said, OnScale) else said.passed,
             critique=said.critique,
+            level=said.level if isinstance(said, OnScale) else None,
+            evidence=quoted if quoted and shown and _occurs(quoted, shown.text) else "",
+            cut=shown.cut if shown else 0,
             cost_usd=cost_usd,
         )
+
+
+def _occurs(quotation: str, record: str) -> bool:
+    """By letters and digits alone, since a model drops Markdown and JSON's escapes. "…" may stand for a gap."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"\\[nrt]|[\W_]", "", text).casefold()
+
+    whole, parts = letters(record), [letters(part) for part in re.split(r"…|\.{3}", quotation)]
+    return any(parts) and all(part in whole for part in parts)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_low
 
 from tide_lab.records import files
 from tide_lab.records.label import FAIR_TO_A_JUDGE, OVERALL, LabelSet, Method, Standard
@@ -9,6 +10,7 @@ from tide_lab.records.run_folder import RunFolder
 from tide_lab.records.standing import SPLITS, Split, split_of
 from tide_lab.records.trace import Trace
 from tide_lab.records.verdict import Judging
+from tide_lab.suites.config import JudgeConfig
 from tide_lab.suites.suite import Suite
 from tide_lab.suites.workspace import Workspace
 
@@ -42,6 +44,13 @@ class Labelled:
             return "picked by hand" if self.drawn == "picked" else f"drawn by {self.drawn}"
         return None
 
+    @property
+    def level(self) -> int | None:
+        """On the judge's scale: the ruling's, or else the labellers' median."""
+        labels = self.standard.labels
+        levels = [x.level for x in (labels[-1:] if labels[-1].ruling else labels) if x.level is not None]
+        return median_low(levels) if levels else None
+
     def trace(self) -> Trace:
         return files.read_line(Trace, *self.place)
 
@@ -49,6 +58,14 @@ class Labelled:
 def question_of(suite: Suite | None, judge: str) -> str:
     """What a judge's labels go by: its name, or "overall" for the suite's first judge."""
     return OVERALL if suite and judge == next(iter(suite.config.judges), None) else judge
+
+
+def scaled_judge(suite: Suite | None, question: str) -> JudgeConfig | None:
+    """The judge that a question's labels are for, if it scores on a scale."""
+    judges = suite.config.judges if suite else {}
+    return next(
+        (own for name, own in judges.items() if own.scale and question_of(suite, name) == question), None
+    )
 
 
 def runs_of(workspace: Workspace, suite: str | None) -> list[RunFolder]:

@@ -19,6 +19,7 @@ class Tally:
     judged: int = 0
     cached: int = 0
     unscored: int = 0
+    shortened: int = 0  # judged with part of their tool outputs cut
     reasons: Counter[str] = field(default_factory=Counter)
     cost_usd: float = 0
 

@@ -27,6 +27,11 @@ class Judged:
             f"{counted(tally.judged, 'answer')} judged, {tally.cached:,} already known, {tally.unscored:,} unscored; "
             f"cost {dollars(tally.cost_usd)}",
             *(f"Unscored ({count}): {reason}" for reason, count in tally.reasons.most_common(3)),
+            *(
+                [f"{counted(tally.shortened, 'long trace')} had tool outputs cut to fit."]
+                if tally.shortened
+                else []
+            ),
             *(f"{summary.name}: {summary.finding}" for summary in self.summaries),
             *dict.fromkeys(note for summary in self.summaries for note in summary.notes),
         ]

@@ -12,6 +12,7 @@ from tide_lab.judging.certification.table import judge_table, standings
 from tide_lab.judging.graders import by_panel
 from tide_lab.judging.judge import open_judge
 from tide_lab.judging.results import Judged, Regraded
+from tide_lab.judging.revising import Revision
 from tide_lab.judging.rubrics.disagreements import By, Disagreements
 from tide_lab.judging.rubrics.grading import RubricRun
 from tide_lab.judging.rubrics.panel import ask_panel, open_panel
@@ -65,7 +66,7 @@ class JudgingVerbs(Verbs):
         )
         folders = [run.folder for run in opened]
         if not panel and not by_panel(owner, judge):
-            chosen = open_judge(self.workspace, owner, judge, model, max_cost, price)
+            chosen = open_judge(self.workspace, owner, judge, model, max_cost, price, folders)
             tally = judge_runs(chosen, folders, self.workspace.verdicts, options)
             return Judged(tally, [run.summary(f"judge:{chosen.identity.name}") for run in opened])
         rubric = Rubric(owner)
@@ -116,7 +117,8 @@ class JudgingVerbs(Verbs):
         max_cost: float | None = None,
         price: Price | None = None,
         batch: bool = False,
-    ) -> Tuning:
+        revise: bool = False,
+    ) -> Tuning | Revision:
         """Judges the dev split, and shows each disagreement with the labels, with both critiques.
 
         Args:
@@ -126,8 +128,12 @@ class JudgingVerbs(Verbs):
             max_cost: The cost cap in dollars; by default, the suite's.
             price: Dollars per million input and output tokens, for a model whose price is not known.
             batch: Use Anthropic's Message Batches API: half the price, within a day.
+            revise: Have the model propose a new brief from the disagreements on the train split, and score it on
+                dev beside the present one. The proposal goes in a file of its own.
         """
         candidate = self._candidate(suite, judge, model, max_cost, price)
+        if revise:
+            return Revision(self.workspace, candidate, JudgingOptions(batch=batch))
         return Tuning(candidate, candidate.tune(JudgingOptions(batch=batch)))
 
     def freeze(
@@ -169,6 +175,12 @@ class JudgingVerbs(Verbs):
             anyway: Use the test split even if the judge is unlikely to pass.
         """
         candidate = self._candidate(suite, judge, model, max_cost, price)
+        settings = candidate.identity.settings
+        if "scale" in settings and settings["pass_mark"] is None:
+            raise TideError(
+                f"the judge '{candidate.identity.name}' has a scale, and is certified on which side of a pass mark it "
+                "puts each trace; give it pass_mark = LEVEL in suite.toml"
+            )
         return Certification(
             candidate, candidate.certify(JudgingOptions(batch=batch), estimate, anyway), estimate
         )

@@ -27,6 +27,7 @@ class Label(Record):
     labeller: str
     by: Literal["person", "model"]
     verdict: Literal["pass", "fail", "defer", "withdrawn"]
+    level: int | None = None  # where the question's judge has a scale
     note: str = ""
     ruling: bool = False  # the owner's, which settles a disagreement
     blind: bool = True  # False: given after seeing what the judge and the checks said

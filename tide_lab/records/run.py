@@ -229,6 +229,8 @@ class Run:
                 },
             }
         )
+        if any(grade.level is not None for grade in grades):
+            table["level"] = pd.array([grade.level for grade in grades], dtype="Int64")
         return with_dimensions(table, [row.dimensions for row in rows])
 
     def __repr__(self) -> str:

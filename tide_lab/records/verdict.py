@@ -11,6 +11,11 @@ from tide_lab.records.base import Record, utc_now
 from tide_lab.records.standing import StandingLog
 
 
+def is_question(judge: str) -> bool:
+    """A question put with `lab.ask` is a judge whose name is the question."""
+    return judge.endswith(("?", "？", "؟"))
+
+
 class JudgeIdentity(Record):
     """All that a judge's fingerprint covers, and the name that it went by."""
 

@@ -5,17 +5,20 @@ import inspect
 import time
 import traceback
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from tide_lab.errors import TideError
 from tide_lab.masking.masker import mask_trace
 from tide_lab.models.listener import listener
 from tide_lab.models.threads import AgentLoop, agent_loop
 from tide_lab.records.base import digest
 from tide_lab.records.faults import Fault, FaultKind
 from tide_lab.records.files import NO_ROOM
+from tide_lab.records.scenario import Scenario
 from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
 from tide_lab.running.gateway.function_worker import takes_session
 from tide_lab.running.guard import marked_names
@@ -23,6 +26,8 @@ from tide_lab.running.history import Message, for_agent, tool_messages
 from tide_lab.running.recorder import Recorder
 from tide_lab.running.recording import Recording
 from tide_lab.running.run_context import RunContext
+from tide_lab.running.scenario_hooks import call_hook, scenario_of
+from tide_lab.running.simulator.conversation import simulated_turns
 from tide_lab.suites.code import is_users
 
 _BLOCKED = "an async agent blocked the event loop for {:g} seconds; move blocking work to asyncio.to_thread"
@@ -68,8 +73,38 @@ class Attempt(Recorder):
     def run(self) -> None:
         """Asks each turn in order. Runs on a thread of its own, which the runner may abandon."""
         listener.set(self)
+        hooks = self.run_context.hooks
+        scenario = scenario_of(self.trace) if hooks else None
+        if scenario and "setup" in hooks:
+            self._call_hook("setup", scenario)
+        self._converse()
+        if scenario and "final_state" in hooks and not self.recording and not self.ended.is_set():
+            self.trace.state = self._call_hook("final_state", scenario)
+
+    @contextmanager
+    def between_turns(self) -> Iterator[Turn]:
+        """Stops the agent's clock. Calls that are made meanwhile go into the turn that this yields."""
+        with self._lock:
+            self._calls_under_way += 1
+            self.turn = Turn()
+        try:
+            yield self.turn
+        finally:
+            with self._lock:
+                self._began = time.monotonic()
+                self._calls_under_way -= 1
+
+    def _call_hook(self, name: str, scenario: Scenario) -> Any:
+        try:
+            with self.between_turns():
+                return call_hook(name, self.run_context.hooks[name], scenario)
+        except TideError as error:
+            self.stop(Fault(kind="setup", detail=str(error)))
+
+    def _converse(self) -> None:
         messages = [message.model_dump() for message in self.trace.history]
-        for number, turn in enumerate(self.trace.turns):
+        simulated = self.recording.trace.simulation if self.recording else self.trace.goal
+        for number, turn in enumerate(simulated_turns(self) if simulated else self.trace.turns):
             if self.ended.is_set():
                 return
             if turn.user is not None:
@@ -124,9 +159,12 @@ class Attempt(Recorder):
             self._task.cancel()
 
     def finish(self) -> Trace:
-        """The masked trace, as a copy that an abandoned agent can no longer change."""
         self.stop(None)
         self.cancel()
+        return self.masked()
+
+    def masked(self) -> Trace:
+        """The masked trace so far, as a copy that an abandoned agent can no longer change."""
         with self._lock:  # a shallow copy will do: a step's fields are replaced, never mutated
             turns = [
                 turn.model_copy(update={"steps": [step.model_copy() for step in turn.steps]})

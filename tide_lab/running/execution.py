@@ -21,6 +21,7 @@ from tide_lab.running.fingerprints import run_layers
 from tide_lab.running.planning import plan_live, plan_replay
 from tide_lab.running.run_context import RunContext
 from tide_lab.running.runner import CrashProbe, Runner
+from tide_lab.running.simulator.user import NOTE_START, simulation_note
 from tide_lab.suites.metering import meter_for
 from tide_lab.suites.suite import Suite
 from tide_lab.suites.workspace import Workspace
@@ -129,6 +130,9 @@ def execute(
             if meter.budget.spent > max(info.max_cost or 0, spent_before) + 1e-9:
                 run_context.notes[_PASSED_CAP] = None
             info.notes = list(dict.fromkeys([*info.notes, *sorted(run_context.notes)]))
+            if suite.config.simulator:
+                note = simulation_note(folder.traces(), files.read_lines(Trace, folder.unfinished_file))
+                info.notes = [*(n for n in info.notes if not n.startswith(NOTE_START)), *filter(None, [note])]
             info.layers = run_layers(folder.traces(), info)
             try:
                 folder.write(info)

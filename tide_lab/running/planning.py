@@ -8,7 +8,7 @@ from pathlib import Path
 from tide_lab.errors import TideError, suggest
 from tide_lab.records import files
 from tide_lab.records.run_folder import Key, RunFolder, Selection
-from tide_lab.records.scenario import Scenario
+from tide_lab.records.scenario import KEPT_BY_TRACE, Scenario
 from tide_lab.records.trace import Trace, Turn
 from tide_lab.running.plain_loop import infer_tools
 from tide_lab.running.recording import Recording
@@ -59,6 +59,8 @@ def plan_live(run_context: RunContext, scenarios: list[Scenario], keys: list[Key
             f"the suite {run_context.suite.name} no longer has the scenario '{gone[0]}'; put it back to resume"
         )
     config = run_context.suite.config
+    if any(by_id[name].goal for name, _ in keys):
+        run_context.simulated_user.model.check_price()  # a mistake is told before anything runs
 
     def unanswered(scenario: Scenario, repeat: int) -> Trace:
         return Trace(
@@ -70,6 +72,7 @@ def plan_live(run_context: RunContext, scenarios: list[Scenario], keys: list[Key
             owner=(scenario.account or config.account) in config.export.owner_accounts,
             moment=scenario.moment or datetime.now().astimezone().replace(microsecond=0),
             turns=[Turn(user=text) for text in scenario.turns],
+            **{name: getattr(scenario, name) for name in KEPT_BY_TRACE},
         )
 
     return ((unanswered(by_id[name], repeat), None) for name, repeat in keys)

@@ -110,7 +110,9 @@ class Recording:
     def asks(self, turn: Turn, script: Trace) -> bool:
         """Moves on to this turn. A greeting, or a goodbye that got no reply, is not asked again."""
         self._turn = next(index for index, other in enumerate(script.turns) if other is turn)
-        return self._asked[self._turn]
+        return (
+            self._turn >= len(self._asked) or self._asked[self._turn]
+        )  # a simulated user may go on for longer
 
     def answer(
         self, call: ToolCall, defaults: dict[str, Any], exact_only: bool = False
@@ -211,7 +213,11 @@ class Recording:
 
 
 def _replies(trace: Trace) -> list[Any]:
-    return [(call.text, [(use.name, use.arguments) for use in call.tool_uses]) for call in trace.model_calls]
+    return [
+        (call.text, [(use.name, use.arguments) for use in call.tool_uses])
+        for call in trace.model_calls
+        if call.role != "user"
+    ]
 
 
 def _same_class(recorded: ToolCall, call: ToolCall) -> bool:

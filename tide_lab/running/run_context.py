@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from tide_lab.errors import TideError
 from tide_lab.models.meter import Meter
 from tide_lab.models.model import OFFLINE, Model
 from tide_lab.records.run_folder import RunInfo
+from tide_lab.running.simulator.user import SimulatedUser
 from tide_lab.suites.agent_config import AgentConfig
 from tide_lab.suites.code import refuse_stale_modules
 from tide_lab.suites.suite import Suite
@@ -28,11 +30,19 @@ class RunContext:
         self._stand_in = suite.resolve(suite.config.stand_in) if suite.config.stand_in else None
         self._models: dict[tuple[str, str], Model] = {}
         self._lock = threading.Lock()
+        named = {"setup": suite.config.setup, "final_state": suite.config.final_state}
+        self.hooks = {
+            name: suite.resolve(place) for name, place in named.items() if place and not info.plain_loop
+        }
         if isinstance(agent, str):
             self.agent: Callable[..., Any] = suite.resolve(agent)
             refuse_stale_modules(suite.import_roots, self.agent)
         for name in info.settings.get(suite.config.model_setting or "") or [None]:
             self.model(name).check_price()
+
+    @cached_property
+    def simulated_user(self) -> SimulatedUser:
+        return SimulatedUser(self.suite, self.meter)
 
     def model(self, name: str | None = None, role: str = "agent") -> Model:
         """The run's model replaces the agent's own. Other roles keep the one that they name."""

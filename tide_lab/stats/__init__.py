@@ -4,6 +4,7 @@ from tide_lab.stats.correction import Corrected, corrected_rate
 from tide_lab.stats.inputs import NotEstimable
 from tide_lab.stats.judge_agreement import Agreement, agreement
 from tide_lab.stats.multiple import holm
+from tide_lab.stats.ordinal import WeightedKappa, weighted_kappa
 from tide_lab.stats.paired import Paired, paired, paired_repeats
 from tide_lab.stats.planning import power, scenarios_needed, smallest_change
 from tide_lab.stats.rates import Rate, rate
@@ -16,6 +17,7 @@ __all__ = [
     "NotEstimable",
     "Paired",
     "Rate",
+    "WeightedKappa",
     "agreement",
     "corrected_rate",
     "holm",
@@ -27,4 +29,5 @@ __all__ = [
     "rate",
     "scenarios_needed",
     "smallest_change",
+    "weighted_kappa",
 ]

@@ -16,6 +16,8 @@ from tide_lab.suites.exchange_config import ExportConfig, ImportMap
 from tide_lab.suites.nightly_config import NightlyConfig
 from tide_lab.text import read_toml
 
+MAX_CHARACTERS = 300_000  # about 100,000 tokens of JSON
+
 
 class Limits(RetryPolicy):
     max_cost: float = Field(5, ge=0)  # dollars, for a run with all its resumes, or for one judging
@@ -33,12 +35,38 @@ class Limits(RetryPolicy):
 
 
 class JudgeConfig(Section):
-    brief: str  # a Markdown file
+    brief: str  # a Markdown file, or "builtin:NAME"
     model: str = "offline"
     stand_in: str | None = None  # module:function, which answers when the model is "offline"
     max_tokens: int = Field(2048, ge=1)
     examples: list[str] = []  # content hashes of labelled traces in the train split
     gate: Gate | None = None  # by default, the suite's
+    policy: str | bool = False  # a file with the agent's policy, or true for its recorded system prompt
+    scale: dict[int, str] = {}  # each level, and what it means; without one, the judge says pass or fail
+    pass_mark: int | None = None  # the lowest level that passes
+    max_characters: int = Field(MAX_CHARACTERS, ge=1000)  # of one trace, as the judge is sent it
+
+    @model_validator(mode="after")
+    def _usable_scale(self) -> Self:
+        if len(self.scale) == 1:
+            raise ValueError("a scale needs two or more levels")
+        if self.pass_mark is not None and self.pass_mark not in sorted(self.scale)[1:]:
+            raise ValueError("'pass_mark' must be a level of 'scale', above its lowest")
+        return self
+
+    def passes(self, level: int) -> bool:
+        """With no pass mark, only the top of the scale does."""
+        return level >= (max(self.scale) if self.pass_mark is None else self.pass_mark)
+
+
+class SimulatorConfig(Section):
+    """The model that plays the user in scenarios with a goal."""
+
+    model: str = "offline"
+    stand_in: str | None = None  # module:function, which answers when the model is "offline"
+    brief: str | None = None  # a Markdown file about these users, added to the instructions
+    max_turns: int = Field(12, ge=1)
+    max_tokens: int = Field(2048, ge=1)
 
 
 class Member(Section):
@@ -47,6 +75,7 @@ class Member(Section):
     model: str = "offline"
     stand_in: str | None = None
     family: str | None = None  # by default, read from the model's name
+    max_characters: int = Field(MAX_CHARACTERS, ge=1000)
     max_tokens: int = Field(2048, ge=1)
 
     @model_validator(mode="before")
@@ -86,6 +115,11 @@ class SuiteConfig(Section):
         None  # is told a run's models, so that the scenarios can be crossed with several
     )
     stand_in: str | None = None  # module:function, which answers `tl.model()` offline
+    setup: str | None = None  # module:function, called with each Scenario before its first turn
+    final_state: str | None = (
+        None  # module:function, called with it after the last; the result is `trace.state`
+    )
+    simulator: SimulatorConfig | None = None
     grader: str | None = None
     account: str | None = None  # whose data the scenarios draw on
     allow_writes: list[str] = []  # tools marked writes=True that may really run

@@ -41,7 +41,7 @@ def own_scenarios(suite: Suite, settings: dict[str, Any]) -> list[Scenario]:
         made = suite.resolve(source)(dict(settings))
         entries = [(f"{source}, scenario {number}", entry) for number, entry in enumerate(made, 1)]
     elif Path(source).suffix.lower() not in (".toml", ".json", ".jsonl"):
-        entries = list(scenario_rows(suite.folder / source, settings))
+        entries = list(scenario_rows(suite.folder / source, settings, suite.config.simulator is not None))
     else:
         entries = list(_entries(suite.folder / source))
     scenarios: dict[str, Scenario] = {}

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from tide_lab.checking.checker import Checker
 from tide_lab.exchange.transcript import transcript
+from tide_lab.failures.answers import asked_of
 from tide_lab.failures.collecting import UNTYPED
 from tide_lab.failures.labels import other_questions, taxonomy_of
 from tide_lab.failures.summary import FailureStudy
@@ -30,11 +31,17 @@ class Finder:
         self.run, self.grader = run, grader
         self.rows = list(run.rows.values())
         self.grades = [grader.grade(row) for row in self.rows]
+        asked = asked_of(run)
         self.outcomes = [_outcome(grade) for grade in self.grades]
         self.facets: dict[str, dict[str, set[int]]] = {name: defaultdict(set) for name in OWN_FACETS}
         for place, row in enumerate(self.rows):
             own = [(GRADE, self.outcomes[place]), (REPLAY, row.replay)]
             own += [(f"{k}_dimension" if k in OWN_FACETS else k, v) for k, v in row.dimensions.items()]
+            own += [
+                (question, "no" if said[row.hash].passed else "yes")
+                for question, said in asked.items()
+                if row.hash in said
+            ]
             for facet, value in own:
                 if value:
                     self.facets.setdefault(facet, defaultdict(set))[value].add(place)

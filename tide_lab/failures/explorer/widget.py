@@ -15,6 +15,7 @@ from tide_lab.failures.explorer.filters import CHECK, GRADE, OWN_FACETS, Finder
 from tide_lab.judging.graders import Grader
 from tide_lab.judging.summary import summarise
 from tide_lab.records.run import Run
+from tide_lab.records.verdict import is_question
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,6 +82,7 @@ class Explorer(Widget):
                 f"'{self._run.name}' cannot be filtered by '{facet}'; {suggest(facet, list(facets))}"
             )
         always = {GRADE: ["pass", "fail", "partial", "no score"], CHECK: self._finder.checks}
+        always |= {facet: ["yes", "no"]} if is_question(facet) else {}
         known = always.get(facet, list(facets[facet]))
         values = [str(value) for value in (wanted if isinstance(wanted, list | tuple | set) else [wanted])]
         for value in values:

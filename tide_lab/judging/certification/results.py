@@ -10,6 +10,7 @@ from tide_lab.judging.certification.steps import Attempt, Candidate
 from tide_lab.judging.labelled import Labelled
 from tide_lab.judging.queue import Tally
 from tide_lab.records.standing import TEST_SHARE, Pair, standing_of
+from tide_lab.stats.ordinal import kappa_of_levels
 from tide_lab.wording import counted, dollars
 
 _OFFERED = 3  # examples of each class
@@ -68,7 +69,14 @@ class Tuning(Standing):
             ]
             if pairs:
                 self.dev[who] = figures(pairs)
-                self._lines.append(f"On dev, against {title}: {in_words(pairs)}.")
+                levels = kappa_of_levels(
+                    (x.level, verdicts[x.hash].level, x.scenario) for x in judged if x.standard.by == who
+                )
+                self.dev[who] |= {"weighted_kappa": asdict(levels)} if levels else {}
+                self._lines.append(
+                    f"On dev, against {title}: {in_words(pairs)}{f'; {levels}' if levels else ''}."
+                )
+        self.scores = list(self._lines)
         if not dev:
             self._lines.append(
                 f"No trace in the dev split is labelled for '{candidate.question}'. Label some with `lab.label(RUN)`."

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _COLUMNS = (
     "hash run scenario repeat in_run split sealed in_sample drawn label_set can_certify human who labellers "
-    "disputed judge second human_critique judge_critique fingerprint version current model stand_in stage "
+    "disputed judge second human_level judge_level "
+    "human_critique judge_critique fingerprint version current model stand_in stage "
     "standing question answer"
 )
 
@@ -63,6 +64,7 @@ def judge_table(
                 fact
                 | {
                     "judge": said and said.passed,
+                    "judge_level": said and said.level,
                     "second": again and again.passed,
                     "judge_critique": said.critique if said else "",
                     "in_sample": spent.get(content, judge.fingerprint) != judge.fingerprint,
@@ -77,6 +79,7 @@ def judge_table(
             )
     flags = ("in_run", "sealed", "in_sample", "can_certify", "disputed", "current", "stand_in")
     types = dict.fromkeys(("human", "judge", "second"), "boolean") | dict.fromkeys(flags, "bool")
+    types |= dict.fromkeys(("human_level", "judge_level"), "Int64")
     table = pd.DataFrame(rows, columns=_COLUMNS.split()).astype(types)
     return with_dimensions(table, [row["dimensions"] for row in rows])
 
@@ -94,6 +97,7 @@ def _facts(item: Labelled, sealed: bool) -> dict[str, Any]:
         "label_set": item.label_set and item.label_set.name,
         "can_certify": item.barred is None,
         "human": None if sealed else standard.passed if item.barred else item.unswayed,
+        "human_level": None if sealed else item.level,
         "who": standard.by,
         "labellers": ", ".join(dict.fromkeys(label.labeller for label in standard.labels)),
         "disputed": standard.passed is None,

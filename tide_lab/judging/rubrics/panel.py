@@ -1,4 +1,4 @@
-"""A panel: judges from different families, each asked a rubric's open questions alone. All must say yes."""
+"""A panel: one judge, or several from different families, asked a rubric's questions apart. All must say yes."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from pathlib import Path
 
 from tide_lab.errors import TideError
 from tide_lab.judging.blind import JudgingOptions, ask_all
-from tide_lab.judging.judge import Judge, YesOrNo
+from tide_lab.judging.forms import YesOrNo
+from tide_lab.judging.judge import Judge
 from tide_lab.judging.queue import Cases, Tally
 from tide_lab.judging.rubrics.records import Panel, RulingStore, panel_of, panels_file
 from tide_lab.judging.rubrics.rubric import ItemResult, Rubric, Scorecard, Vote
@@ -53,9 +54,9 @@ def open_panel(
                 f"{suite.file}: an offline judge of the panel needs a stand_in; add one, or name a model"
             )
     families = [family_of(member) for member in members]
-    if len(members) == 1 or len(set(families)) < len(families):
+    if len(set(families)) < len(families):
         raise TideError(
-            f"a panel needs two or more judges, each from a different family, and has {', '.join(families)}; "
+            f"each judge of a panel must be from a different family, and it has {', '.join(families)}; "
             f"change it, or set a judge's `family` under [rubric] panel in {suite.file}"
         )
     meter = meter_for(suite.config, max_cost, workspace.verdicts.new_ledger())

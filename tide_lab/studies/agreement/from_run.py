@@ -13,7 +13,7 @@ from tide_lab.judging.labelled import question_of
 from tide_lab.records import files
 from tide_lab.records.label import FAIR_TO_A_JUDGE
 from tide_lab.records.run import Run, with_dimensions
-from tide_lab.records.verdict import Judging
+from tide_lab.records.verdict import Judging, is_question
 from tide_lab.studies.agreement.evidence import Correction, Evidence, correct
 from tide_lab.studies.slices import MOST_VALUES
 from tide_lab.wording import counted
@@ -75,7 +75,11 @@ def other_graders(run: Run, grader: Grader) -> pd.DataFrame:
     columns = {"judge": _verdicts(run, grader), CHECKS: _verdicts(run, grader_of(run, "checks"))}
     asked = {AGAIN: store.verdicts(grader.fingerprint, 1)} if grader.fingerprint else {}
     for line in files.read_lines(Judging, run.folder.judgings_file):
-        if line.judge != grader.fingerprint and (identity := store.identity(line.judge)):
+        if (
+            line.judge != grader.fingerprint
+            and not is_question(line.name)
+            and (identity := store.identity(line.judge))
+        ):
             model = "a stand-in" if identity.model == "offline" else identity.model
             asked[f"judge '{line.name}' {line.judge[:8]}, {model}"] = store.verdicts(line.judge)
     for name, verdicts in asked.items():

@@ -9,6 +9,7 @@ from tide_lab.labelling.labels import standards
 from tide_lab.records.run import Run
 from tide_lab.records.trace import Score
 from tide_lab.stats.judge_agreement import MEASURES
+from tide_lab.stats.ordinal import WeightedKappa, kappa_of_levels
 from tide_lab.studies.agreement.evidence import Evidence, agreement_of, in_words, measures
 from tide_lab.studies.agreement.from_run import AGAIN, other_graders
 from tide_lab.wording import counted
@@ -29,6 +30,12 @@ class JudgeAgreement:
         self.pairs, self.correction = evidence.pairs, evidence.correction
         self.result = agreement_of(self.pairs)
         self.standard = "a model's labels" if evidence.standard == "a model" else evidence.standard
+
+    @cached_property
+    def weighted_kappa(self) -> WeightedKappa | None:
+        """For a judge with a scale, on the labels that give a level."""
+        columns = ["human_level", "judge_level", "cluster"]
+        return kappa_of_levels(self.pairs.reindex(columns=columns).dropna().itertuples(index=False))
 
     def by(self, column: str) -> "pd.DataFrame":
         """The measures for each `group`: a "split", a "version" (on the dev split), or a dimension's value."""
@@ -77,6 +84,9 @@ class JudgeAgreement:
             figures.append(
                 (row.measure, form.format(row.estimate), f"{detail.get(row.measure, count)}\n{interval}")
             )
+        if levels := self.weighted_kappa:
+            about = f"on {levels.n:,} levels\n95% interval {levels.low:.2f} to {levels.high:.2f}"
+            figures.append(("Weighted kappa", f"{levels.kappa:.2f}", about))
         return figures
 
     def headline(self) -> "Html":
@@ -143,6 +153,7 @@ class JudgeAgreement:
         empty = dict.fromkeys(("n", "tp", "fn", "fp", "tn"), 0) | dict.fromkeys(MEASURES)
         corrected = self.correction.result
         return (asdict(self.result) if self.result else empty) | {
+            "weighted_kappa": self.weighted_kappa and asdict(self.weighted_kappa),
             "clusters": self.pairs.cluster.nunique(),
             "corrected": asdict(corrected) if corrected else None,
             "sentence": self.sentence,

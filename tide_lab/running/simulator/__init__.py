@@ -1,0 +1,1 @@
+"""A model that plays the user, in scenarios that have a goal."""
