@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS ?= .venv/peers
+EXAMPLES := examples/.venv/.installed examples/node_modules/.installed
 
-.PHONY: demo test test-quick lab lint bench api
+.PHONY: demo test test-quick lab lint bench api examples
 
 demo: $(INSTALLED)
 	@$(BIN)/tide-lab demo
 
-test: $(INSTALLED)
+test: $(INSTALLED) $(EXAMPLES)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
 test-quick: $(INSTALLED)
@@ -28,6 +29,8 @@ bench: $(INSTALLED) $(PEERS)/.installed
 api: $(INSTALLED)
 	$(BIN)/python docs/make_api.py > docs/api.md
 
+examples: $(EXAMPLES)
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -38,6 +41,15 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -c constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e ".[dev]"
+	@touch $@
+
+examples/.venv/.installed: examples/requirements.txt | $(INSTALLED)
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python examples/.venv
+	$(BIN)/uv pip sync --quiet --python examples/.venv/bin/python --compile-bytecode $<
+	@touch $@
+
+examples/node_modules/.installed: examples/package-lock.json
+	cd examples && npm ci --silent --no-audit --no-fund
 	@touch $@
 
 $(PEERS)/.installed: tests/benchmarks/peers.txt

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -222,3 +223,19 @@ def test_sampling_the_threads_while_more_start_does_not_deadlock():
         assert min(seen) >= 2 and gc.isenabled() and sys._current_frames is original
     """
     subprocess.run([sys.executable, "-c", script], timeout=PATIENCE, check=True)
+
+
+def test_each_worker_has_a_gateway_that_ends_with_the_run(cluster, model, lab):
+    folder = lab.suite("shop").folder
+    shutil.copy(Path(__file__).with_name("gateway") / "plain_agent.py", folder)
+    toml = f'[agent]\nfunction = "plain_agent:answer"\n[models."{MODEL}"]\nbase_url = "{model.url}"'
+    (folder / "suite.toml").write_text(f'scenarios = "scenarios.json"\n{toml}')
+    model.answer = lambda body: (
+        message(body["system"]) if body["messages"][1:] else message(tools=[("find_order", {"order": "A"})])
+    )
+    run = cluster.lab.run("shop", concurrency=4)
+    (folder / "ran").unlink()
+    replay = cluster.lab.replay(run, concurrency=4)
+    assert set(replay.table.replay) == {"exact"} and not (folder / "ran").exists()
+    assert "January 1, 2007" in replay.trace("s7").answer and replay.cost_usd > 0
+    assert [child for pid in cluster.pids for child in psutil.Process(pid).children()] == []

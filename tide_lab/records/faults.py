@@ -26,6 +26,7 @@ class Fault(BaseModel):
     kind: FaultKind
     detail: str
     where: str = ""  # file and line, for an exception
+    unmetered: bool = False  # no model call came through the gateway, so what the agent spent is not known
 
     @property
     def is_agents(self) -> bool:

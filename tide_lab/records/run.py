@@ -98,6 +98,8 @@ class Run:
     @property
     def cost_usd(self) -> float | None:
         """All that was spent, on unfinished attempts too. None for traces that came without their cost."""
+        if self.info.stopped and self.info.stopped.unmetered:
+            return None
         if self.info.plan is not None and self.only_repeat is None:
             return total_spent(self.folder.spend_file)
         costs = [row.cost_usd for row in self.rows.values() if row.cost_usd is not None]

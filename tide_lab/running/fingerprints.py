@@ -10,19 +10,10 @@ from tide_lab.records.base import canonical, digest
 from tide_lab.records.layers import FINGERPRINTS, fingerprint_by_setting
 from tide_lab.records.run_folder import RunInfo
 from tide_lab.records.trace import Trace
+from tide_lab.running.clock import mentions
 
-_DATE_FORMS = (
-    "%B %d, %Y",
-    "%d %B %Y",
-    "%b %d, %Y",
-    "%d %b %Y",
-    "%Y-%m-%d",
-    "%m/%d/%Y",
-    "%d/%m/%Y",
-    "%B %d",
-    "%d %B",
-)
-_TIME_FORMS = ("%H:%M:%S.%f", "%H:%M:%S", "%I:%M %p", "%H:%M", "%A")
+# Also left out where no word announces them as the present, since here a false match does no harm.
+_UNANNOUNCED = ("%B %d", "%d %B", "%H:%M:%S.%f", "%H:%M:%S", "%I:%M %p", "%H:%M", "%A")
 
 
 @dataclass(slots=True)
@@ -68,7 +59,10 @@ def _digest(value: Any) -> str:
 
 def _undated(prompt: str, moment: datetime | None) -> str:
     """A prompt that states today's date is the same prompt tomorrow."""
-    for form in (*_DATE_FORMS, *_TIME_FORMS) if moment and prompt else ():
-        written = moment.strftime(form) if moment else ""
+    if not (moment and prompt):
+        return prompt
+    for mention in mentions(prompt, moment, moment):
+        prompt = f"{prompt[: mention.span[0]]}<now>{prompt[mention.span[1] :]}"
+    for written in map(moment.strftime, _UNANNOUNCED):
         prompt = prompt.replace(written, "<now>").replace(written.lstrip("0").replace(" 0", " "), "<now>")
     return prompt

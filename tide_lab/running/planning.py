@@ -1,11 +1,13 @@
 """Selects a run's scenarios, and lays out an unanswered trace for each."""
 
 import subprocess
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from difflib import get_close_matches
 from pathlib import Path
 
-from tide_lab.errors import TideError, suggest
+from tide_lab.errors import TideError, TideWarning, suggest
 from tide_lab.records import files
 from tide_lab.records.run_folder import Key, RunFolder, Selection
 from tide_lab.records.scenario import KEPT_BY_TRACE, Scenario
@@ -83,18 +85,24 @@ def plan_replay(run_context: RunContext, source: RunFolder, keys: list[Key]) -> 
     wanted = {name for name, _ in keys}
     offsets: dict[str, dict[int, int]] = {}
     harmless: set[str] = set()
+    tools: set[str] = set()
+    writes: set[str] = set()
     plain_loop = run_context.info.plain_loop
     for offset, trace in files.read_lines_at(Trace, source.traces_file):
         if trace.scenario in wanted:
             offsets.setdefault(trace.scenario, {})[trace.repeat] = offset
             harmless |= _harmless(trace)
-            _refuse_live_writes(trace, run_context)
+            tools |= {call.name for call in trace.tool_calls} | {
+                str(t.get("name")) for t in trace.tools or []
+            }
+            writes |= {call.name for call in trace.tool_calls if call.writes or call.stubbed}
             unmarked = [call.name for call in trace.tool_calls if not call.marked]
             if unmarked and not (plain_loop or run_context.gateway):
                 raise TideError(
                     f"the tool {unmarked[0]} would run live in a replay of '{source.name}'; "
                     f"mark it with @tl.tool(name={unmarked[0]!r}), call it with the run's context, and record again"
                 )
+    _check_live(run_context, tools, writes)
     if gone := sorted(wanted - offsets.keys()):
         raise TideError(f"{source.traces_file} has no recording of '{gone[0]}'; restore that run")
 
@@ -120,18 +128,23 @@ def plan_replay(run_context: RunContext, source: RunFolder, keys: list[Key]) -> 
     return (planned(name, repeat) for name, repeat in keys)
 
 
-def _refuse_live_writes(trace: Trace, run_context: RunContext) -> None:
-    live, writes = run_context.info.live, run_context.gateway.writes if run_context.gateway else []
-    names = [
-        *live,
-        *(call.name for call in trace.tool_calls),
-        *(str(tool.get("name")) for tool in trace.tools or []),
-    ]
-    writes = [*writes, *(call.name for call in trace.tool_calls if call.writes or call.stubbed)]
-    if refused := [name for name in names if matches(name, live) and matches(name, writes)]:
+def _check_live(run_context: RunContext, tools: set[str], writes: set[str]) -> None:
+    """Today's agent may have tools that the recording lacks, so an unknown name is no error."""
+    live, patterns = (
+        run_context.info.live,
+        [*writes, *(run_context.gateway.writes if run_context.gateway else ())],
+    )
+    if refused := [
+        name for name in sorted({*live, *tools}) if matches(name, live) and matches(name, patterns)
+    ]:
         raise TideError(
             f"the tool {refused[0]} writes, so a replay never runs it; --live takes read-only tools"
         )
+    for name in live:
+        if not any(matches(tool, [name]) for tool in tools) and (near := get_close_matches(name, tools, 1)):
+            warnings.warn(
+                f"--live {name} names no recorded tool; is it {near[0]}?", TideWarning, stacklevel=2
+            )
 
 
 def _harmless(trace: Trace) -> set[str]:

@@ -33,7 +33,7 @@ class CrashProbe:
             return [trace]
         if (
             fault is None
-            or fault.kind != "exception"
+            or (fault.kind != "exception" and not fault.unmetered)
             or (self.held and _crash_signature(self.held[0]) != _crash_signature(trace))
         ):
             released, self.held, self._waiting, self.fault = [*self.held, trace], [], set(), None
@@ -43,12 +43,14 @@ class CrashProbe:
         if not self._waiting:
             place = f" ({fault.where})" if fault.where else ""
             detail = f"the agent crashed the same way on each of its first scenarios{place}: {fault.detail}"
-            self.fault = Fault(kind="setup", detail=detail, where=fault.where)
+            self.fault = Fault(kind="setup", detail=detail, where=fault.where, unmetered=fault.unmetered)
         return []
 
 
 def _crash_signature(trace: Trace) -> tuple[str, str] | None:
     """The type of a crash and where it was raised. The message may quote the question, so it is left out."""
+    if trace.fault and trace.fault.unmetered:  # however it failed, no call has reached the gateway
+        return None
     return (trace.fault.detail.partition(":")[0], trace.fault.where) if trace.fault else None
 
 

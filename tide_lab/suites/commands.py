@@ -26,12 +26,40 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(), as_jso
 
 
 @app.command()
-def new(context: typer.Context, suite: str, as_json: Json = False) -> None:
+def new(
+    context: typer.Context,
+    suite: str,
+    function: Annotated[
+        str | None, typer.Option(metavar="MODULE:FUNCTION", help="A Python agent, on any framework.")
+    ] = None,
+    python: Annotated[
+        str | None, typer.Option(metavar="PATH", help="That function's own interpreter.")
+    ] = None,
+    command: Annotated[
+        str | None, typer.Option(help="A program that answers on standard output, or starts the service.")
+    ] = None,
+    url: Annotated[
+        str | None, typer.Option(help="An HTTP service. With --command, write {port} in it.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Lay out a suite for your own agent or traces."""
     if suite in getattr(context.find_root().command, "commands", ()):
         raise TideError(f"'{suite}' is a command, and would hide the suite's own; pick another name")
-    folder = open_lab().new(suite)
-    emit(as_json, {"path": folder}, f"The suite is in {folder}. It runs as it is: `tide-lab run {suite}`.")
+    lab = open_lab()
+    folder = lab.new(suite, function=function, python=python, command=command, url=url)
+    text = f"The suite is in {folder}. It runs as it is: `tide-lab run {suite}`."
+    if function or command or url:
+        text = (
+            f"The suite is in {folder}.\nA run calls the agent's own model and tools. So first list the tools that "
+            f"must not run under `writes` in suite.toml, and write scenarios.toml. Then: `tide-lab run {suite}`."
+        )
+    if url and not command:
+        variables = lab.path / "data" / f"{suite}.env"
+        text += (
+            f"\n\nStart the service with these variables, which are in {variables}:\n{variables.read_text()}"
+        )
+    emit(as_json, {"path": folder}, text.rstrip())
 
 
 @app.command()

@@ -1,13 +1,24 @@
 """Lays out a workspace, or a new suite in one. Nothing that is already there is overwritten."""
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from tide_lab.errors import TideError
+from pydantic import ValidationError
+
+from tide_lab.errors import TideError, first_problem
+from tide_lab.suites.agent_config import AgentConfig
+from tide_lab.suites.loading import holds
 
 STARTER = Path(__file__).with_name("starter")
+GATEWAY_STARTER = STARTER.with_name("starter_gateway")
+_SERVICE_HINTS = """\
+# body = { message = "{message}", session_id = "{session}" }   # by default, the messages and the session
+# answer = "reply.text"          # the path to the answer in the service's JSON; by default, "answer"
+"""
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the shipped workspace inside the package. In a checkout, the checkout is that workspace.
 SHIPPED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
@@ -15,7 +26,7 @@ _SHIPPED_FILES = ("notebooks/*.ipynb", "scenarios/**/*", "runs/sample-*/*", "lab
 _IGNORE = "/data/\n/reports/\n/runs/\n/labels/\n__pycache__/\n.ipynb_checkpoints/\n"
 
 _NEVER_COMMITTED = [
-    *("/data/masking.key", "/data/coach/"),
+    *("/data/masking.key", "/data/*.env", "/data/coach/"),
     *(f"/{folder}/**/*.lock" for folder in ("data", "labels", "reports", "runs")),
     ".rows.index",
 ]
@@ -33,7 +44,8 @@ def create_workspace(root: Path) -> None:
     _prepare_for_git(root)
 
 
-def create_suite(root: Path, name: str) -> Path:
+def create_suite(root: Path, name: str, agent: dict[str, Any] | None = None) -> Path:
+    """`agent` is an [agent] table, whose paths are as they were typed in the current folder."""
     if not re.fullmatch(r"[A-Za-z][\w-]{0,63}", name):
         raise TideError(
             f"'{name}' cannot name a suite; start with a letter, and use letters, digits, - and _"
@@ -41,9 +53,44 @@ def create_suite(root: Path, name: str) -> Path:
     folder = root / "scenarios" / name
     if folder.exists() and any(folder.iterdir()):
         raise TideError(f"{folder} already exists; pick another name")
-    _copy(STARTER, folder, ("**/*",))
+    if agent:
+        config = _gateway_config(agent, folder)
+        _copy(STARTER, folder, ("checks.py", "stand_ins.py", "judges/*"))
+        _copy(GATEWAY_STARTER, folder, ("scenarios.toml",))
+        (folder / "suite.toml").write_text(config, encoding="utf-8")
+    else:
+        _copy(STARTER, folder, ("**/*",))
     _prepare_for_git(root)
     return folder
+
+
+def _gateway_config(agent: dict[str, Any], folder: Path) -> str:
+    import tomlkit
+
+    def from_suite(word: str) -> str:
+        is_path = (
+            not Path(word).is_absolute() and Path(word).exists() and (Path(word).is_file() or "/" in word)
+        )
+        return os.path.relpath(word, folder) if is_path else word
+
+    try:
+        config = AgentConfig.model_validate(agent)
+    except ValidationError as error:
+        raise TideError(first_problem(error)) from None
+    if config.python:
+        config.python = from_suite(config.python)
+    if config.command:
+        program, *arguments = config.command
+        config.command = [from_suite(program) if "/" in program else program, *map(from_suite, arguments)]
+    table = tomlkit.dumps(config.model_dump(exclude_unset=True))
+    if config.url:
+        table += _SERVICE_HINTS
+    module = re.split(r"[.:/]", config.function or "")[0]
+    homes = [home for home in (Path.cwd(), Path.cwd() / "src") if module and holds(home, module)]
+    paths = [os.path.relpath(home, folder) for home in homes if home != folder.parent.parent]
+    head = tomlkit.dumps({"paths": paths}) if paths else ""
+    template = (GATEWAY_STARTER / "suite.toml").read_text(encoding="utf-8")
+    return template.replace("\n[agent]\n", f"{head}\n[agent]\n{table}")
 
 
 def _prepare_for_git(root: Path) -> None:

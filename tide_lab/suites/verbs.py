@@ -6,6 +6,8 @@ from pathlib import Path
 from tide_lab.errors import TideError
 from tide_lab.records.run import Run, Runs
 from tide_lab.suites import scaffold
+from tide_lab.suites.agent_config import AgentConfig
+from tide_lab.suites.gateway_address import fixed_address
 from tide_lab.suites.suite import Suite
 from tide_lab.suites.workspace import Workspace
 
@@ -29,13 +31,36 @@ class Verbs:
         """Lays out the folders, and the notebooks, suites and samples that ship with the library."""
         scaffold.create_workspace(self.path)
 
-    def new(self, name: str) -> Path:
-        """Lays out a suite for your own agent or traces, and returns its folder. It runs as it is.
+    def new(
+        self,
+        name: str,
+        *,
+        function: str | None = None,
+        python: str | None = None,
+        command: str | list[str] | None = None,
+        url: str | None = None,
+    ) -> Path:
+        """Lays out a suite for your own agent or traces, and returns its folder.
+
+        With `function`, `command` or `url`, your agent runs unedited behind the gateway. With none, the suite
+        holds a small agent that runs offline.
 
         Args:
             name: The name of the new folder under `scenarios/`.
+            function: `module:function`, which takes the messages and returns the answer.
+            python: The interpreter of the environment in which that function runs. By default, this one.
+            command: A program that reads the messages as JSON and prints the answer; or, with `url`, starts it.
+            url: The address of an HTTP service. With `command`, write `{port}` for its port.
         """
-        return scaffold.create_suite(self.path, name)
+        given = {"function": function, "python": python, "command": command, "url": url}
+        agent = {key: value for key, value in given.items() if value is not None}
+        folder = scaffold.create_suite(self.path, name, agent)
+        if (
+            isinstance(config := (suite := self.suite(name)).config.agent, AgentConfig)
+            and config.already_running
+        ):
+            fixed_address(suite, config, self.workspace.masking_key())
+        return folder
 
     def suite(self, name: str) -> Suite:
         """Opens a suite as it is on disk now.

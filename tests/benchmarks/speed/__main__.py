@@ -57,6 +57,20 @@ def waiting():
         print(f"  {side}: {seconds:.2f} s, {seconds / least - 1:.1%} over")
 
 
+def gateway():
+    """A short run starts as many workers as a long one, so their difference leaves the start out."""
+    least = 1000 * 3 * LATENCY / AT_ONCE
+    took = medians(
+        short=lambda: measure("tide_lab", "gateway", 100), long=lambda: measure("tide_lab", "gateway", 1100)
+    )
+    seconds = took["long"] - took["short"]
+    print(
+        f"1,000 more scenarios through the gateway: {seconds:.2f} s, {seconds / least - 1:.1%} over {least:.0f} s"
+    )
+    for size in (500, 5000):
+        print(f"  {size:,} scenarios: {measure('tide_lab', 'gateway', size)['megabytes']:.0f} MB")
+
+
 def opening(size=10_000):
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
         measure("tide_lab", "run", size, folder=ours)
@@ -98,7 +112,7 @@ def starting():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (running, waiting, opening, growing, starting)}
+    parts = {part.__name__: part for part in (running, waiting, gateway, opening, growing, starting)}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(f"{__doc__}\nThe parts are {', '.join(parts)}.")
     for name in sys.argv[2:] or parts:

@@ -66,6 +66,21 @@ def wire(folder, size):
         return work.timed(lambda: evaluate(lab, "all", size, **options))
 
 
+def gateway(folder, size):
+    """Fifty worker processes."""
+    lab, suite = open_lab(folder), Path(folder, "scenarios/orders")
+    shutil.copytree(Path(__file__).with_name("gateway_suite"), suite, dirs_exist_ok=True)
+    shutil.copy(work.__file__, suite)
+    with slow_model():
+        evaluate(lab, "warm", 2)
+        measured = work.timed(
+            lambda: lab.run("orders", name="all", settings={"size": size}, concurrency=AT_ONCE)
+        )
+    traces = lab.runs["all"].folder.traces()
+    assert sum(work.EXPECTED in trace.answer and len(trace.tool_calls) == 2 for trace in traces) == size
+    return measured
+
+
 def bare(folder, size):
     """The same calls from a pool of threads, with nothing recorded."""
     import anthropic
@@ -119,4 +134,4 @@ def scale(folder, size):
 
 
 if __name__ == "__main__":
-    work.serve(run=run, judge=judge, table=table, wire=wire, bare=bare, scale=scale)
+    work.serve(run=run, judge=judge, table=table, wire=wire, bare=bare, gateway=gateway, scale=scale)

@@ -12,6 +12,8 @@ from tide_lab.running.gateway.workers import Worker
 from tide_lab.running.history import Message
 from tide_lab.running.recording import Recording
 
+_LOG_SECONDS = 0.05  # standard error has a pipe of its own, and can arrive after the failure
+
 
 class GatewayAttempt(Attempt):
     marks_tools = False
@@ -23,13 +25,13 @@ class GatewayAttempt(Attempt):
         self._asking = False
 
     def run(self) -> None:
-        handlers = self._gateway.server.handlers
+        server = self._gateway.server
         with self._gateway.lease() as (worker, upstream):
             try:
                 self._worker = worker
                 worker.prepare(self.settings)
                 self._conversation = Conversation(self, self._gateway.config, upstream, worker.started)
-                handlers[worker.token] = self._conversation.handle
+                server.assign(worker.token, self._conversation.handle)
                 super().run()
             except AgentFailed as failed:
                 self.stop(failed.fault)
@@ -37,7 +39,8 @@ class GatewayAttempt(Attempt):
                 self.stop(Fault(kind="setup", detail=f"the agent could not be started: {error!r}"))
             finally:
                 with self._lock:
-                    handlers[worker.token] = self._worker = None
+                    server.assign(worker.token, None)
+                    self._worker = None
 
     def ask(self, messages: list[Message]) -> str:
         assert self._worker is not None
@@ -53,7 +56,8 @@ class GatewayAttempt(Attempt):
                 time.sleep(0.01)
             self._conversation.tools.end_turn(answered=answer is not None)
         if not any(call.role == "agent" for call in self.turn.model_calls):
-            raise AgentFailed("setup", self._no_call("the agent answered"))
+            detail = self._no_call("the agent answered with no model call through the gateway")
+            self.stop(Fault(kind="setup", detail=detail, unmetered=True))
         return answer
 
     def check_clock(self) -> None:
@@ -67,27 +71,31 @@ class GatewayAttempt(Attempt):
                 self._worker.stop()
 
     def stop(self, fault: Fault | None) -> None:
-        """Adds what the agent logged. A failure before any call came through may be a call that went round."""
-        worker = self._worker
-        if fault and worker and not self.ended.is_set():
-            update = {"detail": fault.detail}
-            if fault.kind in ("exception", "timeout") and not self._gateway.was_called:
-                if self.recording and self.recording.trace.model_calls:
-                    update = {"kind": "setup", "detail": self._no_call(f"the agent failed ({fault.detail})")}
-                else:
-                    update["detail"] += f". {self._no_call('So far it has failed')}"
-            if fault.kind in ("exception", "timeout", "setup") and (log := worker.log):
-                update["detail"] += f"\nIts standard error ends:\n{log}"
-            update["detail"] = update["detail"].replace(worker.token, "TOKEN")
-            fault = fault.model_copy(update=update)
+        if fault and (worker := self._worker) and not self.ended.is_set():
+            fault = self._explained(fault, worker)
         super().stop(fault)
 
     def model_call_begins(self, call: ModelCall, body: dict[str, Any]) -> None:
         self._gateway.was_called |= call.role == "agent"
         super().model_call_begins(call, body)
 
-    def _no_call(self, what: str) -> str:
-        cure = self._gateway.how_to_point
-        return (
-            f"{what} with no model call through the gateway, so nothing was traced, capped or frozen; {cure}"
+    def _explained(self, fault: Fault, worker: Worker) -> Fault:
+        """Adds what the agent logged. A failure before any call came through may be a call that went round."""
+        time.sleep(_LOG_SECONDS if fault.kind == "exception" else 0)
+        failed = fault.kind in ("exception", "timeout")
+        if failed and not self._gateway.was_called:
+            # In a replay, the agent may have run its real tools, so it gets no second scenario.
+            stops = self.recording and self.recording.trace.model_calls
+            detail = f"{fault.detail.rstrip('.')}. {self._no_call('No model call has come through the gateway yet')}"
+            fault = Fault(
+                kind="setup" if stops else fault.kind, detail=detail, where=fault.where, unmetered=True
+            )
+        log = (
+            f"\nIts standard error ends:\n{worker.log}"
+            if worker.log and (failed or fault.kind == "setup")
+            else ""
         )
+        return fault.model_copy(update={"detail": (fault.detail + log).replace(worker.token, "TOKEN")})
+
+    def _no_call(self, what: str) -> str:
+        return f"{what}, so nothing was traced, capped or frozen; {self._gateway.how_to_point}"

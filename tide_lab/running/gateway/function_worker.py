@@ -15,8 +15,11 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Callable
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import Any
+
+_LIBRARY = (sysconfig.get_path("stdlib"), __file__, "<")
 
 
 def takes_session(agent: Callable[..., Any]) -> bool:
@@ -30,13 +33,24 @@ def takes_session(agent: Callable[..., Any]) -> bool:
     return for_text and (default is None or default is parameter.empty or isinstance(default, str))
 
 
+def _is_users(file: str) -> bool:
+    return "-packages" not in file and not file.startswith(_LIBRARY)
+
+
+def _skip_bytecode_of_users_code() -> None:
+    """Cached bytecode misses an edit of the same size within the same second."""
+    cached = SourceFileLoader.get_code
+
+    def get_code(loader: SourceFileLoader, name: str) -> Any:
+        if _is_users(loader.path):
+            return loader.source_to_code(loader.get_data(loader.path), loader.path)
+        return cached(loader, name)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+
 def _failure(error: BaseException) -> dict[str, str]:
-    library = (sysconfig.get_path("stdlib"), __file__, "<")
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if "site-packages" not in frame.filename and not frame.filename.startswith(library)
-    ]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame.filename)]
     where = f"{Path(frames[-1].filename).name}, line {frames[-1].lineno}" if frames else ""
     while len(getattr(error, "exceptions", ())) == 1:  # a task group wraps the error that matters
         error = error.exceptions[0]  # type: ignore[attr-defined]
@@ -56,6 +70,7 @@ def _main(reference: str, *folders: str) -> None:
     sys.path[:] = [folders[0], *(path for path in sys.path if Path(path).resolve() != here), *folders[1:]]
     loop = asyncio.new_event_loop()  # one for all turns, since an async client is bound to its first
     asyncio.set_event_loop(loop)
+    _skip_bytecode_of_users_code()
     module, _, name = reference.partition(":")
     try:
         home: Any = importlib.import_module(module.removesuffix(".py").replace("/", "."))

@@ -45,13 +45,20 @@ Handler = Callable[[Incoming], Outgoing]
 
 class Server:
     def __init__(self, port: int = 0) -> None:
-        self.handlers: dict[str, Handler | None] = {}  # by token; None between conversations
+        self.handlers: dict[str, Handler | None] = {}  # by token
         self.abandoned: dict[tuple[str, bytes], tuple[Handler, Future[Outgoing]]] = {}
         self._sockets = bind_sockets(port, "127.0.0.1", backlog=1024)
         self.port: int = self._sockets[0].getsockname()[1]
         self._closing: Future[None] = Future()
         self._thread = threading.Thread(target=asyncio.run, args=(self._serve(),), daemon=True)
         self._thread.start()
+
+    def assign(self, token: str, handler: Handler | None) -> None:
+        """Opens an address, for a conversation or, with None, for none yet."""
+        self.handlers[token] = handler
+        for key in list(self.abandoned):
+            if key[0].startswith(f"/{token}/"):
+                self.abandoned.pop(key, None)
 
     def close(self) -> None:
         self._closing.set_result(None)

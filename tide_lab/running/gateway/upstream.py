@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 import uuid
 from functools import cache
 from typing import Any
@@ -108,7 +109,7 @@ class Upstream:
         def send() -> Reply:
             try:
                 responses.append(response := self._send(attempt, name, incoming, body))
-            except httpx2.TransportError as error:
+            except httpx2.RequestError as error:
                 raise FailedAttempt.from_connection(error) from None
             if not response.is_success and (
                 paid or response.status_code in (401, 429) or response.status_code >= 500
@@ -130,15 +131,31 @@ class Upstream:
     def _send(self, attempt: Attempt, name: str, incoming: Incoming, body: Body) -> httpx2.Response:
         meter = attempt.run_context.meter
         base_url, credentials = upstream(incoming.provider, meter.config(name))
-        passed = {key: incoming.headers[key] for key in _PASSED_HEADERS if key in incoming.headers}
-        response = self._client.request(
+        passed = {"anthropic-version": "2023-06-01"} if incoming.provider == "anthropic" else {}
+        passed |= {key: incoming.headers[key] for key in _PASSED_HEADERS if key in incoming.headers}
+        seconds, began, content = meter.retries.call_seconds, time.monotonic(), bytearray()
+        with self._client.stream(
             incoming.method,
             base_url + incoming.path + (f"?{incoming.query}" if incoming.query else ""),
             headers={"content-type": "application/json"} | credentials | passed,
             content=json.dumps(body) if incoming.method == "POST" else None,
-            timeout=meter.retries.call_seconds,
+            timeout=seconds,
+        ) as response:
+            for chunk in response.iter_bytes():
+                content += chunk
+                if (
+                    time.monotonic() - began > seconds
+                ):  # the client's own limit is on silence, and pings break it
+                    raise httpx2.ReadTimeout("the stream did not end in time")
+        for key in (value.removeprefix("Bearer ") for value in credentials.values()):
+            if len(key) >= 8 and not response.is_success:  # some servers quote the key in an error
+                content = content.replace(key.encode(), b"[key]")
+        headers = {
+            k: v for k, v in response.headers.items() if k not in ("content-encoding", "content-length")
+        }
+        return httpx2.Response(
+            response.status_code, headers=headers, content=bytes(content), request=response.request
         )
-        return response if response.is_success else _without_keys(response, credentials)
 
 
 def _model(attempt: Attempt, incoming: Incoming, body: Body) -> str:
@@ -150,18 +167,6 @@ def _model(attempt: Attempt, incoming: Incoming, body: Body) -> str:
             f"name {incoming.provider}:MODEL",
         )
     return name
-
-
-def _without_keys(response: httpx2.Response, credentials: dict[str, str]) -> httpx2.Response:
-    """Some servers quote the key in an error."""
-    text = response.text
-    for value in credentials.values():
-        if len(key := value.removeprefix("Bearer ")) >= 8:
-            text = text.replace(key, "[key]")
-    headers = {k: v for k, v in response.headers.items() if k not in ("content-encoding", "content-length")}
-    return httpx2.Response(
-        response.status_code, headers=headers, content=text.encode(), request=response.request
-    )
 
 
 def _json(response: httpx2.Response) -> Any:

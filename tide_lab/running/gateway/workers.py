@@ -99,8 +99,7 @@ class FunctionWorker(Worker):
     def _launch(self) -> None:
         python, function = os.path.expanduser(self.config.python or sys.executable), str(self.config.function)  # noqa: PTH111
         folders = map(str, [self.suite.folder, *self.suite.import_roots])
-        # -B: cached bytecode misses an edit of the same size within the same second.
-        process = self._start([python, "-u", "-B", function_worker.__file__, function, *folders])
+        process = self._start([python, "-u", function_worker.__file__, function, *folders])
         try:
             ready = spawn(lambda: self._reply(process)).result(self.config.start_seconds)
         except TimeoutError:
