@@ -10,8 +10,9 @@ from tests.loopback import message
 ROOT = Path(__file__).parents[1]
 
 
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+def blocks(page, since=""):
+    text = (ROOT / page).read_text()
+    return re.findall(r"^```(\w+)\n(.*?)^```", text[text.index(since) :], re.DOTALL | re.MULTILINE)
 
 
 def test_evaluate_your_own_agent(lab, cli, server):
@@ -22,7 +23,7 @@ def test_evaluate_your_own_agent(lab, cli, server):
         return message("You have $1,250.00.") if looked else message(tools=[("balance", {})])
 
     server.answer = answer
-    for language, text in blocks("docs/your-agent.md"):
+    for language, text in blocks("docs/your-agent.md", "## In process"):
         if language != "sh":
             (lab.path / text.splitlines()[0].removeprefix("# ")).write_text(text)
         for command in text.splitlines() if language == "sh" else ():
@@ -32,6 +33,15 @@ def test_evaluate_your_own_agent(lab, cli, server):
     assert (comparison.after, comparison.layers) == (1, ["prompt"]) and "noise" in comparison.sentence
     assert set(lab.figures("warmer").derivation) == {"$1,250.00 = balance.available"}
     assert Path(result.out.strip()).is_file()
+
+
+def test_the_gateways_commands_and_tables(lab, cli):
+    examples = blocks("docs/your-agent.md") + blocks("docs/gateway.md")
+    commands = [shlex.split(line, comments=True) for line in examples[0][1].splitlines()]
+    assert [cli("new", f"s{n}", *words[3:]).code for n, words in enumerate(commands)] == [0, 0, 0]
+    for table in [text for language, text in examples if "[agent]" in text]:
+        (lab.path / "scenarios/s0/suite.toml").write_text(table)
+        assert lab.suite("s0").config.agent.writes
 
 
 def test_the_readmes_python(lab, monkeypatch):

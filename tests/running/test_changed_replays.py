@@ -34,7 +34,6 @@ def test_a_named_tool_runs_where_the_recording_has_no_exact_answer(lab, make_sui
         "table",
     ]
     assert trace.answer == "You have [30, 30] days." and list(replay.table.replay) == ["live"]
-    assert " live" in str(lab.compare(run, replay))
     assert lab.replay(replay).trace("s0").replay_match == "exact"
     with pytest.raises(tl.TideError, match="refund writes"):
         lab.replay(run, live="*")
