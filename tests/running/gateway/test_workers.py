@@ -208,6 +208,14 @@ def test_free_routes_are_forwarded_and_others_stop_the_run(lab, behind, server):
     assert lab.runs["r"].trace("s0").answer == "Fine.{'input_tokens': 7}" and len(server.requests) == 3
 
 
+def test_calls_made_as_the_agent_starts_are_capped_but_not_traced(lab, behind, provider):
+    behind(["hello"], source='for _ in range(3): ask("Warm up.", [{"role": "user", "content": "hello"}], {})')
+    run = lab.run("shop")
+    assert "Warm" not in run.trace("s0").system and run.cost_usd == pytest.approx(
+        4 * run.trace("s0").cost_usd
+    )
+
+
 def test_a_client_that_times_out_and_asks_again_is_not_billed_twice(lab, behind, server):
     source = """
         import socket, types

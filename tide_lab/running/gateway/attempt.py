@@ -29,9 +29,9 @@ class GatewayAttempt(Attempt):
         with self._gateway.lease() as (worker, upstream):
             try:
                 self._worker = worker
-                worker.prepare(self.settings)
-                self._conversation = Conversation(self, self._gateway.config, upstream, worker.started)
+                self._conversation = Conversation(self, self._gateway.config, upstream, worker)
                 server.assign(worker.token, self._conversation.handle)
+                worker.prepare(self.settings)
                 super().run()
             except AgentFailed as failed:
                 self.stop(failed.fault)
@@ -76,6 +76,10 @@ class GatewayAttempt(Attempt):
         super().stop(fault)
 
     def model_call_begins(self, call: ModelCall, body: dict[str, Any]) -> None:
+        if self.turn.started is None:  # as it starts, an agent may build an index: capped, but not traced
+            with self._lock:
+                self._calls_under_way += not call.stand_in
+            return
         self._gateway.was_called |= call.role == "agent"
         super().model_call_begins(call, body)
 

@@ -22,6 +22,7 @@ from tide_lab.running.gateway.hidden import Exchange, restore, said
 from tide_lab.running.gateway.server import Incoming, Outgoing
 from tide_lab.running.gateway.tool_calls import ToolCalls
 from tide_lab.running.gateway.upstream import Rejected, Upstream
+from tide_lab.running.gateway.workers import Worker
 from tide_lab.suites.agent_config import AgentConfig, matches
 
 _EMBEDS = "The agent asked for embeddings outside a tool call. Whatever it retrieves with them is not frozen."
@@ -29,8 +30,8 @@ _ADDS = "The agent adds text to the user's message. What it reads for that, date
 
 
 class Conversation:
-    def __init__(self, attempt: Attempt, config: AgentConfig, upstream: Upstream, since: datetime) -> None:
-        self._attempt, self._config, self._upstream, self._since = attempt, config, upstream, since
+    def __init__(self, attempt: Attempt, config: AgentConfig, upstream: Upstream, worker: Worker) -> None:
+        self._attempt, self._config, self._upstream, self._worker = attempt, config, upstream, worker
         self.tools = ToolCalls(attempt, config)
         self._earlier: list[Exchange] = []  # of past turns
         self._exchanges: list[Exchange] = []  # of this turn
@@ -72,7 +73,8 @@ class Conversation:
                 return Outgoing.error(400, "the request's body is not a JSON object")
             body = {}
         if protocol is None or incoming.path != protocol.PATH:
-            if self._attempt.recording and incoming.path == "/embeddings" and not self.tools.are_running:
+            outside_tools = self._attempt.turn.started and not self.tools.are_running
+            if self._attempt.recording and incoming.path == "/embeddings" and outside_tools:
                 self._attempt.run_context.notes[_EMBEDS] = None
             return self._upstream.other(self._attempt, incoming, body)
         return self._converse(protocol, replace(incoming, provider=protocol.PROVIDER), body)
@@ -107,7 +109,7 @@ class Conversation:
 
     def _dated(self, text: str) -> str:
         moment = self._attempt.turn.moment or self._attempt.trace.moment
-        return clock.move(text, self._since, datetime.now().astimezone(), moment) if moment else text
+        return clock.move(text, self._worker.started, datetime.now().astimezone(), moment) if moment else text
 
     def _refuse_unfreezable(self, body: Body) -> None:
         replay, live = self._attempt.recording, self._attempt.run_context.info.live

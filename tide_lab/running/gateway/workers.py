@@ -149,10 +149,11 @@ class ServiceWorker(Worker):
         try:
             return self._answer(sent.result())
         except httpx2.TransportError as error:
-            if self._process:
+            if self._process and self._process.wait(1) is not None:
                 raise AgentFailed("exception", f"the service {self._process.ending()}: {error}") from None
-            if isinstance(error, httpx2.ConnectError):
+            if isinstance(error, httpx2.ConnectError) and not self._process:
                 raise AgentFailed("setup", f"no service answers at {url} ({error}); start it") from None
+            self.stop()
             raise AgentFailed("exception", f"the service gave no reply: {error}") from None
 
     def _launch(self) -> None:
