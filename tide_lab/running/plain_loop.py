@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tide_lab.models.failures import ModelError
 from tide_lab.records.trace import Trace
-from tide_lab.running.attempt import AgentFailed, Attempt
+from tide_lab.running.attempt import Attempt
 from tide_lab.running.history import Message, results_message
 from tide_lab.running.recorded_results import from_recording
 
@@ -29,18 +28,9 @@ class PlainLoopAttempt(Attempt):
             for tool in recorded.tools or []
             if tool.get("name")
         ]
-        said = []
+        model, system, said = self.run_context.model(), recorded.system if prompt is None else prompt, []
         while True:
-            try:
-                reply = self.run_context.model().ask(
-                    messages,
-                    system=recorded.system if prompt is None else prompt,
-                    tools=tools,
-                    max_tokens=_MAX_TOKENS,
-                    cache=True,
-                )
-            except ModelError as error:  # the request was ours, so no agent has failed
-                raise AgentFailed("setup", str(error)) from None
+            reply = model.ask(messages, system=system, tools=tools, max_tokens=_MAX_TOKENS, cache=True)
             said.append(reply.text.strip())
             if not reply.tool_uses:
                 return "\n\n".join(filter(None, said))
