@@ -31,7 +31,8 @@ def test_evaluate_your_own_agent(lab, cli, server):
             assert result.code == 0, result.err
     comparison = lab.compare("monday", "warmer")
     assert (comparison.after, comparison.layers) == (1, ["prompt"]) and "noise" in comparison.sentence
-    assert set(lab.figures("warmer").derivation) == {f"$1,250.00 = balance#{n}.available" for n in (1, 2)}
+    calls = ("balance", "balance#1", "balance#2")  # the follow-up scenario calls it twice
+    assert set(lab.figures("warmer").derivation) == {f"$1,250.00 = {call}.available" for call in calls}
     assert Path(result.out.strip()).is_file()
 
 
