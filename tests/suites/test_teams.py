@@ -10,6 +10,8 @@ import pytest
 
 import tide_lab as tl
 from tide_lab.errors import TideWarning
+from tide_lab.records import files
+from tide_lab.records.verdict import Verdict
 
 
 def git(folder, *arguments):
@@ -75,6 +77,16 @@ def test_a_conflict_that_was_left_in_is_named(judged):
     path.write_text(f"<<<<<<< HEAD\n{path.read_text()}=======\n>>>>>>> theirs\n")
     with pytest.raises(tl.TideError, match="line 1 holds an unresolved git conflict"):
         judged.runs["monday"].summary()
+
+
+def test_a_judges_verdicts_are_read_once_for_all_runs_and_again_when_they_change(judged, monkeypatch):
+    for name in ("a", "b", "c"):
+        shutil.copytree(judged.path / "runs/monday", judged.path / "runs" / name)
+    kinds, read = [], files.read_lines
+    monkeypatch.setattr(files, "read_lines", lambda kind, path: kinds.append(kind) or read(kind, path))
+    assert len(judged.runs.table) == 4 and kinds.count(Verdict) <= 1
+    next(judged.path.glob("labels/verdicts/*.jsonl")).write_text("")
+    assert judged.runs["a"].summary().pass_rate is None
 
 
 def test_the_nights_are_folded_into_one_line(judged, cli):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _EXAMPLES = 3  # of each answer
 
 
-def asked_of(run: Run) -> dict[str, dict[str, Verdict]]:
+def asked_of(run: Run) -> dict[str, Mapping[str, Verdict]]:
     """For each question that was put to a run, the answers by content hash. A yes is stored as a fail."""
     store = run.workspace.verdicts
     return {

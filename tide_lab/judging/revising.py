@@ -2,6 +2,7 @@
 
 import difflib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,7 @@ class Revision:
         self.unscored, self.cost_usd = self.old.unscored + self.new.unscored, judge.meter.budget.spent
         self._compare(dev, *(one.store.verdicts(one.identity.fingerprint) for one in (current, revised)))
 
-    def _compare(self, dev: list[Labelled], old: dict[str, Verdict], new: dict[str, Verdict]) -> None:
+    def _compare(self, dev: list[Labelled], old: Mapping[str, Verdict], new: Mapping[str, Verdict]) -> None:
         """People's labels decide, where there are any."""
         people = [item for item in dev if item.standard.by == "person"]
         labels = people or dev

@@ -1,6 +1,8 @@
 """What judges said. A verdict belongs to a trace's content, so a changed answer never inherits one."""
 
+from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -82,14 +84,9 @@ class VerdictStore:
         if self.identity(judge.fingerprint) is None:
             files.write(self.folder / f"{judge.fingerprint}.json", judge)
 
-    def verdicts(self, fingerprint: str, asking: int = 0) -> dict[str, Verdict]:
+    def verdicts(self, fingerprint: str, asking: int = 0) -> Mapping[str, Verdict]:
         """By content hash. Where two processes asked at once, the first verdict stands."""
-        found: dict[str, Verdict] = {}
-        for path in self._paths(f"{fingerprint}.jsonl"):
-            for verdict in files.read_lines(Verdict, path):
-                if verdict.asking == asking:
-                    found.setdefault(verdict.hash, verdict)
-        return found
+        return _verdicts(files.stamp(self._paths(f"{fingerprint}.jsonl")), asking)
 
     def add(self, verdict: Verdict) -> None:
         files.append_shared(self.folder / f"{verdict.judge}.jsonl", [verdict])
@@ -104,3 +101,14 @@ class VerdictStore:
 
     def _paths(self, name: str) -> list[Path]:
         return [*self.folder.glob(name), *sorted(self._labels.glob(f"*/verdicts/{name}"))]
+
+
+@lru_cache(maxsize=8)
+def _verdicts(stamp: files.Stamp, asking: int) -> Mapping[str, Verdict]:
+    """Cached, since one judge's file serves every run that it graded."""
+    found: dict[str, Verdict] = {}
+    for path, _ in stamp:
+        for verdict in files.read_lines(Verdict, path):
+            if verdict.asking == asking:
+                found.setdefault(verdict.hash, verdict)
+    return found
