@@ -38,7 +38,7 @@ def test_a_cycle_is_told_from_its_records_with_the_owners_notes_in_place(lab, ro
     text = text_of(lab.report("cycle_summary", before="a", after="b", notes="n.md"))
     passed, change = 40 - len(rounds[0].failed()), lab.compare(*rounds)
     order = [
-        "The agent got better",
+        "The judge scores it higher",
         f"better on {len(change.fixed)} scenarios and worse on {len(change.broken) or 'none'}",
         f"{passed} of 40 passed",
         "37 of 40 passed",
@@ -46,7 +46,7 @@ def test_a_cycle_is_told_from_its_records_with_the_owners_notes_in_place(lab, ro
         "01 Set-up",
         "02 Analyse",
         "03 Improve",
-        f"Replay fix: {40 - passed} better, 0 worse of 40; a real gain.",
+        f"Replay fix: {40 - passed} better, 0 worse of 40; a real gain, by the judge.",
         "We <b>waited</b> a week.",
         "04 Measure",
         "No person has graded any of the 80 answers",
@@ -58,10 +58,10 @@ def test_a_cycle_is_told_from_its_records_with_the_owners_notes_in_place(lab, ro
 
 
 def test_a_cycle_claims_no_gain_where_there_is_a_drop_or_no_score(lab, rounds):
-    assert "The agent got worse" in text_of(lab.report("cycle_summary", before="b", after="a"))
+    assert "The judge scores it lower" in text_of(lab.report("cycle_summary", before="b", after="a"))
     lab.run("shop", name="c", settings={"skill": 0.6})
     text = text_of(lab.report("cycle_summary", before="a", after="c"))
-    assert "No score yet" in text and "tide-lab judge c" in text and "got better" not in text
+    assert "No score yet" in text and "tide-lab judge c" in text and "scores it higher" not in text
 
 
 def test_the_owners_notes_are_split_at_chapter_headings_alone(tmp_path):

@@ -47,7 +47,7 @@ def said(run, repeat=0):
 
 def test_a_model_plays_the_user_in_its_own_role_under_the_cap(lab, shop, server):
     shop(persona="Terse", expected="SECRET")
-    run = lab.run("shop", name="one", model="anthropic:claude-sonnet-5-5")
+    run = lab.run("shop", name="one")
     trace = run.trace("s0")
     assert [turn.answer for turn in trace.turns] == ["Answer 1.", "Answer 2.", "Answer 3."]
     assert {(call.role, call.model) for call in trace.model_calls} == {("user", "anthropic:claude-haiku-4-5")}

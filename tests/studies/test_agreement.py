@@ -34,12 +34,12 @@ def test_once_the_test_split_is_used_the_finding_rests_on_it(lab, run):
     assert set(study.pairs.split) == {"test"} and "first to meet" in study.evidence.basis
 
 
-def test_a_correction_carried_to_another_system_says_so(lab, run):
+def test_a_correction_is_not_carried_to_another_system(lab, run):
     label(lab, run, lab.draw(run, 120))
     after = lab.run("shop", name="b", settings={"skill": 0.8})
     lab.judge(after)
     correction = lab.agreement(after).correction
-    assert correction.result.method == "Lang–Reiczigel" and "drawn from a, not b" in correction.notes[0]
+    assert (correction.result, correction.alone) == (None, None) and "drawn from a, not b" in correction.why
 
 
 @pytest.mark.parametrize(("by", "method"), [("job", "Lang–Reiczigel"), ("verdict", None)])

@@ -74,7 +74,7 @@ def test_a_fully_labelled_study(lab, make_suite, read):
     page = read("round_comparison", again=True, before="a", after="b")
     for words in (
         "b is better",
-        "carried over",
+        "judge errs differently",
         "made up",
         "Unpaired: 2",
         "not known to be flaky",

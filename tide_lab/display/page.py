@@ -195,10 +195,12 @@ def rate_tile(label: str, summary: Summary) -> Tile:
     """
     if summary.pass_rate is None:
         return label, "No score", f"{counted(summary.unscored, 'trace')} unscored"
-    count = f"{summary.passed:,} of {summary.traces:,} passed"
-    if abs(summary.passed / summary.traces - summary.pass_rate) > 1e-9:
-        count = f"the mean of {counted(summary.traces, 'score')}"
-    return label, f"{summary.pass_rate:.0%}", f"{count}\n95% interval {summary.low:.0%} to {summary.high:.0%}"
+    size = summary.sample or summary.traces
+    count = f"{summary.passed:,} of {size:,} passed"
+    if abs(summary.passed / size - summary.pass_rate) > 1e-9:
+        count = f"the mean of {counted(size, 'score')}"
+    details = [count, f"95% interval {summary.low:.0%} to {summary.high:.0%}", summary.faults]
+    return label, f"{summary.pass_rate:.0%}", "\n".join(filter(None, details))
 
 
 def run_headline(summary: Summary) -> Html:

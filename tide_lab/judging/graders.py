@@ -48,6 +48,7 @@ class Grader:
     stage: Stage | None = None  # how far a judge has come
     model_labelled: bool = False
     grades_faults: bool = False
+    question: str = OVERALL  # what the labels that go with it answer
 
     @property
     def kind(self) -> str:
@@ -133,9 +134,18 @@ def _judge(run: Run, name: str | None) -> Grader:
     owner = appointed[str(name)].suite or run.info.suite
     if owner and owner != run.info.suite and owner in run.workspace.suite_names():
         suite, command = run.workspace.suite(owner), f"{command} --suite {owner}"
-    stage = run.workspace.verdicts.standing(owner).stage(question_of(suite, str(name)), identity.fingerprint)
+    question = question_of(suite, str(name))
+    stage = run.workspace.verdicts.standing(owner).stage(question, identity.fingerprint)
     return Grader(
-        key, identity.fingerprint, title, f"run `{command}`", read, standing_of(stage), stand_in, stage
+        key,
+        identity.fingerprint,
+        title,
+        f"run `{command}`",
+        read,
+        standing_of(stage),
+        stand_in,
+        stage,
+        question=question,
     )
 
 
@@ -170,7 +180,7 @@ def _labels(run: Run, question: str | None) -> Grader:
 
     title = "people's labels" + ("" if question == OVERALL else f" for '{question}'")
     cure = f"label them with `lab.label({run.folder.name!r})`, and have the owner rule on any dispute"
-    return Grader(key, f"labels:{question}", title, cure, read)
+    return Grader(key, f"labels:{question}", title, cure, read, question=question)
 
 
 def _model_labels(run: Run, question: str | None) -> Grader:
@@ -190,7 +200,15 @@ def _model_labels(run: Run, question: str | None) -> Grader:
     which = "" if question == OVERALL else f":{question}"
     title = "model-labelled grades" + (which and f" for '{question}'") + " (not people's)"
     cure = f"label the run with `lab.label({run.folder.name!r})`"
-    return Grader(f"model-labels{which}", f"model-labels:{question}", title, cure, read, model_labelled=True)
+    return Grader(
+        f"model-labels{which}",
+        f"model-labels:{question}",
+        title,
+        cure,
+        read,
+        model_labelled=True,
+        question=question,
+    )
 
 
 def _rubric(run: Run, _: str | None) -> Grader:

@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
+from tide_lab.judging.crashes import Crashes
 from tide_lab.judging.graders import Grade, Grader
+from tide_lab.judging.sample import random_labels
 from tide_lab.records.run import Run
 from tide_lab.records.run_folder import Key
 from tide_lab.stats.rates import rate
@@ -37,6 +39,10 @@ class Summary:
     notes: list[str]
     score_range: tuple[float, float] | None = None  # where the mean lies while a rubric's questions are open
     grader_stand_in: bool = False
+    sample: int | None = None  # how many traces the rate counts, where they are a random sample of the run
+    crashed: int = 0  # traces in which the agent raised an error
+    faults: str = ""  # those and its other faults, in a few words
+    commonest_error: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -66,8 +72,15 @@ def summarise(run: Run, grader: Grader, grades: dict[Key, Grade]) -> Summary:
         if grade.score and grade.score.point is not None
     }
     unscored = len(missing) + len(rows) - len(scores)
+    sample = counted_sample(run, grader) if unscored else None
+    if sample:
+        scores = {key: score for key, score in scores.items() if key in sample}
     passed = sum(score == 1 for score in scores.values())
-    measured = rate(list(scores.values()), [name for name, _ in scores]) if scores and not unscored else None
+    measured = (
+        rate(list(scores.values()), [name for name, _ in scores])
+        if sample or (scores and not unscored)
+        else None
+    )
     ranges = [grade.score for grade in grades.values() if grade.score]
     score_range = None
     if unscored and not missing and len(ranges) == len(rows):
@@ -82,6 +95,10 @@ def summarise(run: Run, grader: Grader, grades: dict[Key, Grade]) -> Summary:
             finding = (
                 f"The mean of {measured.n:,} scores is {measured.estimate:.0%} ({interval}), by {grader}."
             )
+        if sample:
+            finding += f" Those are a random sample of the {len(rows):,} traces."
+            if unsettled := random_labels(run, grader.question).unsettled:
+                finding += f" Left out, as deferred or disputed: {unsettled:,}."
     elif missing:
         why = f"; {info.stopped.detail}" if info.stopped else ""
         raised = " --max-cost DOLLARS" if info.stopped and info.stopped.kind == "cap" else ""
@@ -102,6 +119,7 @@ def summarise(run: Run, grader: Grader, grades: dict[Key, Grade]) -> Summary:
         finding = f"No score: {unscored:,} of {counted(len(rows), 'trace')} had no grade from {grader}; {grader.cure}."
     else:
         finding = "No score: the run has no traces."
+    crashes = Crashes.of(rows.values())
     matches = Counter(row.replay or "with no tool call" for row in rows.values())
     return Summary(
         name=run.name,
@@ -123,11 +141,26 @@ def summarise(run: Run, grader: Grader, grades: dict[Key, Grade]) -> Summary:
         models=run.models,
         stand_in=run.stand_in,
         replay=dict(matches.most_common()) if info.kind == "replay" else None,
-        finding=finding,
-        notes=run.notes,
+        finding=f"{finding} {crashes.sentence}".strip(),
+        notes=[note for note in run.notes if note != crashes.sentence],
         score_range=score_range,
         grader_stand_in=grader.stand_in,
+        sample=len(scores) if sample else None,
+        crashed=crashes.by_kind.get("exception", 0),
+        faults=crashes.brief,
+        commonest_error=crashes.commonest_error,
     )
+
+
+def counted_sample(run: Run, grader: Grader) -> set[Key] | None:
+    """Where labels grade only a part of a run: the finished random sample that stands for it, if there is one."""
+    if not grader.from_labels or run.missing:
+        return None
+    rows, sample = run.rows, random_labels(run, grader.question)
+    # Where every trace was read, those with no grade wait for a ruling.
+    if not sample.finished or len(sample.passed) + sample.unsettled == len(rows):
+        return None
+    return {key for key in sample.passed if grader.grade(rows[key]).score} or None
 
 
 def _still_open(run: Run, grader: Grader, grades: list[Grade]) -> str:

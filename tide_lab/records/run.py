@@ -97,11 +97,13 @@ class Run:
 
     @property
     def cost_usd(self) -> float | None:
-        """All that was spent, on unfinished attempts too. None for traces that came without their cost."""
+        """All that was spent, on unfinished attempts too. None where no model call, or no cost, was seen."""
         if self.info.stopped and self.info.stopped.unmetered:
             return None
         if self.info.plan is not None and self.only_repeat is None:
-            return total_spent(self.folder.spend_file)
+            spent, rows = total_spent(self.folder.spend_file), self.rows.values()
+            seen = spent or not rows or any(row.models or row.cost_usd is not None for row in rows)
+            return spent if seen else None
         costs = [row.cost_usd for row in self.rows.values() if row.cost_usd is not None]
         return sum(costs) if costs else None
 
@@ -118,7 +120,10 @@ class Run:
     @property
     def notes(self) -> list[str]:
         """What must be said wherever the run is shown."""
-        return [*([STAND_IN] if self.stand_in else []), *self.info.notes]
+        from tide_lab.judging.crashes import Crashes
+
+        crashes = Crashes.of(self.rows.values()).sentence
+        return [*filter(None, [crashes, STAND_IN if self.stand_in else ""]), *self.info.notes]
 
     def traces(self) -> Iterator[Trace]:
         """Every trace, read one at a time."""

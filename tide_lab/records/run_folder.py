@@ -3,8 +3,9 @@
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -35,6 +36,7 @@ class RunInfo(Record):
     created: datetime = Field(default_factory=utc_now)
     suite: str | None = None
     source: str | None = None  # the run that was replayed, or the format that was imported
+    source_created: datetime | None = None  # tells the replayed run from another of its name
     model: str | None = None  # as named for the run; None leaves the agent its own
     price: tuple[float, float] | None = None  # given with the model
     settings: dict[str, Any] = {}
@@ -42,6 +44,8 @@ class RunInfo(Record):
     setting_layers: dict[str, str] = {}
     seed: int = 0
     live: list[str] = []  # in a replay: the tools that run where the recording has no exact answer
+    crash_probe: bool = True  # false: an agent that crashes on every scenario is scored, not stopped
+    until_clear: bool = False  # repeats were added until a test was clear, so only an anytime-valid one holds
     plain_loop: bool = False  # a replay with no agent
     prompt: str | None = None  # the plain loop's system prompt, where it is not the recording's
     selection: Selection = Field(default_factory=Selection)
@@ -76,7 +80,24 @@ class RunFolder:
         return self.info_file.is_file()
 
     def read(self) -> RunInfo:
-        return files.read(RunInfo, self.info_file)
+        """A run goes by its folder's name, which may have changed since it was made."""
+        return files.read(RunInfo, self.info_file).model_copy(update={"name": self.name})
+
+    def source(self, info: RunInfo | None = None) -> "RunFolder":
+        """The run that this one replays, under whatever name it has now."""
+        info, runs = info or self.read(), self.path.parent
+        named = RunFolder(runs, str(info.source))
+        if info.source_created is None and named.exists() and named.read().created <= info.created:
+            return named
+        others = (RunFolder(runs, path.name) for path in runs.iterdir() if RUN_NAME.fullmatch(path.name))
+        for folder in chain([named], others if info.source_created else ()):
+            with suppress(TideError):
+                if folder.exists() and folder.read().created == info.source_created:
+                    return folder
+        now = "is now another run" if named.exists() else "is gone"
+        raise TideError(
+            f"'{self.name}' replays '{info.source}', which {now}; restore that run, or replay afresh"
+        )
 
     def write(self, info: RunInfo) -> None:
         files.write(self.info_file, info)

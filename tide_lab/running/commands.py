@@ -32,6 +32,12 @@ app = typer.Typer()
 Only = Annotated[list[str] | None, typer.Option(help="Scenario ids, DIMENSION=VALUE or failed:RUN.")]
 Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 Seed = Annotated[int, typer.Option(help="Varies what a stand-in answers.")]
+UntilClear = Annotated[
+    str | None,
+    typer.Option(
+        metavar="RUN", help="Add repeats until this differs clearly from RUN, up to --repeats or 10."
+    ),
+]
 
 
 @app.command()
@@ -49,6 +55,7 @@ def run(
     concurrency: Concurrency = None,
     price: PriceText = None,
     seed: Seed = 0,
+    until_clear: UntilClear = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
@@ -64,6 +71,7 @@ def run(
         concurrency=concurrency,
         price=parse_price(price),
         seed=seed,
+        until_clear=until_clear,
         **asked,
     )
 
@@ -91,13 +99,18 @@ def replay(
         Path | None,
         typer.Option(metavar="FILE", help="A system prompt for a plain tool loop, with no agent."),
     ] = None,
+    defaults: Annotated[
+        bool, typer.Option("--defaults", help="Use the suite's settings, not those chosen for the recording.")
+    ] = False,
+    until_clear: UntilClear = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Run the agent on a run's questions again, with the recorded clock and tool outputs."""
     lab = open_lab(scheduler)
     owner = lab.suite(suite) if suite else lab.runs[run].suite
-    settings = _settings(changes, owner.settings() if owner else {})
+    usual = owner.settings() if owner else {}
+    settings = (usual if defaults else {}) | _settings(changes, usual)
     asked = {
         "name": name,
         "model": model,
@@ -116,6 +129,7 @@ def replay(
         concurrency=concurrency,
         price=parse_price(price),
         seed=seed,
+        until_clear=until_clear,
         **asked,
     )
 
@@ -140,10 +154,14 @@ def resume(
     )
 
 
-def _show(as_json: bool, verb: Callable[..., "Run"], *args: Any, **kwargs: Any) -> None:
+def _show(
+    as_json: bool, verb: Callable[..., "Run"], *args: Any, until_clear: str | None = None, **kwargs: Any
+) -> None:
     from tide_lab.running.execution import RunInterrupted, RunStopped
 
     try:
+        if until_clear:
+            return _show_until_clear(as_json, until_clear, verb, *args, **kwargs)
         with quiet_stdout():
             summary = verb(*args, **kwargs).summary()
     except RunInterrupted as interrupted:
@@ -153,6 +171,19 @@ def _show(as_json: bool, verb: Callable[..., "Run"], *args: Any, **kwargs: Any) 
             emit(as_json, open_lab().runs[stopped.run].summary().as_json(), "")
         raise
     emit(as_json, summary.as_json(), summary, ok=summary.status == "complete")
+
+
+def _show_until_clear(
+    as_json: bool, before: str, verb: Callable[..., "Run"], *args: Any, **kwargs: Any
+) -> None:
+    lab, most = open_lab(), kwargs["repeats"] if (kwargs["repeats"] or 1) > 1 else 10
+    with quiet_stdout():
+        earlier, first = lab.runs[before], verb(*args, **kwargs | {"repeats": 1})
+        left = max((first.info.max_cost or 0) - (first.cost_usd or 0), 0)
+        found = lab.until_clear(
+            earlier, first, repeats=most, max_cost=left, concurrency=kwargs["concurrency"]
+        )
+    emit(as_json, found.as_json(), found, ok=found.verdict is not None)
 
 
 def _settings(changes: list[str] | None, defaults: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from tide_lab.running.planning import plan_live, plan_replay
 from tide_lab.running.run_context import RunContext
 from tide_lab.running.runner import CrashProbe, Runner
 from tide_lab.running.simulator.user import NOTE_START, simulation_note
+from tide_lab.running.unseen import ModelProbe, calls_model
 from tide_lab.suites.metering import meter_for
 from tide_lab.suites.suite import Suite
 from tide_lab.suites.workspace import Workspace
@@ -62,7 +63,7 @@ def execute(
 ) -> None:
     """Runs the scenarios of the plan that have no trace yet. The caller holds the run's lock."""
     suite.config.limits.at_once(concurrency)  # refused before anything is written
-    finished = {(trace.scenario, trace.repeat) for trace in folder.traces()}
+    finished = {(trace.scenario, trace.repeat): calls_model(trace) for trace in folder.traces()}
     keys = [key for key in info.planned if key not in finished]
     if not keys:
         if not info.layers:  # it was killed after its last trace
@@ -73,7 +74,7 @@ def execute(
     run_context = RunContext(suite, info, meter, Workspace(suite.folder.parent.parent).masking_key())
     spent_before = meter.budget.spent
     if info.kind == "replay" and info.source:
-        planned = plan_replay(run_context, RunFolder(folder.path.parent, info.source), keys)
+        planned = plan_replay(run_context, folder.source(info), keys)
     else:
         planned = plan_live(run_context, scenarios, keys)
     if finished and info.suite_version != suite.version and _CHANGED not in info.notes:
@@ -83,9 +84,9 @@ def execute(
     info.layers = {}
 
     # One picked scenario that crashes is a failed answer; it takes more to show that the agent is broken.
-    probed = (
-        [] if finished or (len(keys) == 1 and info.selection.only) else keys[: run_context.limits.crash_probe]
-    )
+    one_picked = info.selection.only and len({name for name, _ in keys}) == 1
+    probed = [] if finished or one_picked or not info.crash_probe else keys[: run_context.limits.crash_probe]
+    model_probe = ModelProbe(suite, info, keys, seen=any(finished.values()))
     one_at_a_time = run_context.gateway and run_context.gateway.one_at_a_time
     if one_at_a_time and scheduler:
         raise TideError(
@@ -108,10 +109,14 @@ def execute(
                 files.append(folder.unfinished_file, [trace])
                 info.stopped = trace.fault
                 return
-            lines.add(trace)
-            run_context.notes.update({call.match_note: None for call in trace.tool_calls if call.match_note})
-            on_trace(trace)
-            advance(1, meter.budget.spent)
+            for released in model_probe.release(trace):
+                lines.add(released)
+                run_context.notes.update(
+                    {call.match_note: None for call in released.tool_calls if call.match_note}
+                )
+                on_trace(released)
+                advance(1, meter.budget.spent)
+            runner.stopped = model_probe.fault or runner.stopped
 
         width = 1 if one_at_a_time else at_once(suite.config.limits, concurrency, cluster)
         runner = Runner(width, CrashProbe(probed), keep, alone_first=bool(run_context.gateway))

@@ -48,6 +48,7 @@ class RunRequest:
     only: str | Sequence[str] | None = None
     max_cost: float | None = None
     seed: int = 0
+    crash_probe: bool = True
 
 
 def live_run(suite: Suite, request: RunRequest, scenarios: list[Scenario]) -> RunInfo:
@@ -69,7 +70,7 @@ def replay_run(
     kept = suite.config.settings.keys() - {suite.config.model_setting}
     carried = {key: source.settings[key] for key in source.chosen if key in kept}
     info = _describe(suite, request, carried | request.settings)
-    info.kind, info.source = "replay", source.name
+    info.kind, info.source, info.source_created = "replay", source.name, source.created
     names, info.selection = select(
         {name: found for (name, _), found in recorded.items()}, request.only, request.failed_in
     )
@@ -129,6 +130,7 @@ def _describe(suite: Suite, request: RunRequest, chosen: dict[str, Any]) -> RunI
         chosen=sorted(chosen),
         setting_layers=dict(suite.config.setting_layers),
         seed=request.seed,
+        crash_probe=request.crash_probe,
         commit=git_commit(suite.folder),
         max_cost=request.max_cost,
     )

@@ -13,6 +13,7 @@ from tide_lab.records.run_folder import RunInfo
 from tide_lab.records.scenario import Scenario
 from tide_lab.running.execution import OnTrace, execute
 from tide_lab.running.launching import NO_SUITE, RunRequest, choose_agent, live_run, replay_run, with_models
+from tide_lab.running.unseen import refuse_unseen_replay
 from tide_lab.suites.config import SuiteConfig
 from tide_lab.suites.metering import meter_for
 from tide_lab.suites.scenarios import load_scenarios
@@ -47,6 +48,7 @@ class RunningVerbs(Verbs):
         concurrency: int | None = None,
         price: Price | None = None,
         seed: int = 0,
+        crash_probe: bool = True,
     ) -> Run:
         """Runs the agent on a suite's scenarios with its real tools, and records a trace of each.
 
@@ -61,11 +63,14 @@ class RunningVerbs(Verbs):
             concurrency: How many scenarios run at once. By default, the suite's.
             price: Dollars per million input and output tokens, for a model whose price is not known.
             seed: Varies what an offline stand-in answers.
+            crash_probe: Whether to stop, with no score, if the first scenarios all crash alike.
         """
         opened = self.suite(suite)
         name = name or self._dated(suite)
         model, settings = with_models(opened, model, settings or {})
-        request = RunRequest(name, self._failed, model, price, settings, repeats, only, max_cost, seed)
+        request = RunRequest(
+            name, self._failed, model, price, settings, repeats, only, max_cost, seed, crash_probe
+        )
         scenarios = load_scenarios(opened, opened.settings(settings))
         return self._start(opened, live_run(opened, request, scenarios), scenarios, concurrency)
 
@@ -85,6 +90,7 @@ class RunningVerbs(Verbs):
         suite: str | None = None,
         live: str | Sequence[str] = (),
         prompt: str | Path | None = None,
+        crash_probe: bool = True,
     ) -> Run:
         """Runs today's agent on a run's questions, with the recorded clock and tool outputs.
 
@@ -104,6 +110,7 @@ class RunningVerbs(Verbs):
             suite: The suite whose agent answers, if not the run's own.
             live: Read-only tools that run for real where the recording has no exact answer: names or patterns.
             prompt: A file with a system prompt, in place of the recorded one. No agent is run.
+            crash_probe: Whether to stop, with no score, if the first scenarios all crash alike.
         """
         source = self._open(run)
         if source.missing:
@@ -112,10 +119,13 @@ class RunningVerbs(Verbs):
             )
         opened = self._suite_or_defaults(suite or source.info.suite)
         name = name or self.runs.free_name(f"{source.folder.name[:80]}-replay")
-        request = RunRequest(name, self._failed, model, price, settings or {}, repeats, only, max_cost, seed)
+        request = RunRequest(
+            name, self._failed, model, price, settings or {}, repeats, only, max_cost, seed, crash_probe
+        )
         recorded = {key: row.dimensions for key, row in source.rows.items()}
         info = replay_run(opened, request, source.info, recorded)
         choose_agent(info, opened, live, prompt)
+        refuse_unseen_replay(opened, info, source)
         return self._start(opened, info, [], concurrency)
 
     def resume(

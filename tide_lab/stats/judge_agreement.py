@@ -39,6 +39,13 @@ class Agreement:
     intervals: dict[str, tuple[float, float]]
 
     @property
+    def worth(self) -> float:
+        """How many labels each random label is worth, once this judge has graded many more answers: 1 / (1 − r²)."""
+        tp, fn, fp, tn = (count + 0.5 for count in (self.tp, self.fn, self.fp, self.tn))
+        shared = max(tp * tn - fn * fp, 0) ** 2 / ((tp + fn) * (fp + tn) * (tp + fp) * (fn + tn))
+        return 1 / (1 - shared) if self.tpr is not None and self.tnr is not None else 1.0
+
+    @property
     def table(self) -> "pd.DataFrame":
         """A row for each measure that is defined: measure, estimate, low, high and n."""
         import pandas as pd
@@ -50,6 +57,12 @@ class Agreement:
             if name in self.intervals
         ]
         return pd.DataFrame(rows, columns=["measure", "estimate", "low", "high", "n"])
+
+
+def worth_in_words(worth: float) -> str:
+    if worth < 1.05:
+        return "In a corrected rate this judge adds nothing: each label is worth 1 label."
+    return f"With this judge, each random label is worth about {worth:.1f} labels in a corrected rate."
 
 
 def agreement(human: Iterable[Any], judge: Iterable[Any], clusters: Clusters = None) -> Agreement:

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def holm(p_values: Sequence[float]) -> "pd.Series":
+def holm(p_values: Sequence[float | None]) -> "pd.Series":
     """Holm's correction for the number of tests. A missing p-value stays missing, and is not counted.
 
     Args:

@@ -19,16 +19,13 @@ _MOST_SPLITS = 2_000  # of one scenario's scores that are listed; more are sampl
 
 
 @dataclass(frozen=True)
-class Paired:
-    """The mean change in score, with its 95% interval, its p-value, and how many scenarios `rose` and `fell`."""
+class Change:
+    """The mean change in score, with a 95% interval from `low` to `high`."""
 
     difference: float
     low: float
     high: float
     p_value: float
-    rose: int
-    fell: int
-    test: str
 
     @property
     def verdict(self) -> str:
@@ -38,6 +35,15 @@ class Paired:
     def __str__(self) -> str:
         interval = f"95% interval {self.low * 100:+.1f} to {self.high * 100:+.1f}"
         return f"{self.difference * 100:+.1f} points ({interval}; {p_text(self.p_value)})"
+
+
+@dataclass(frozen=True)
+class Paired(Change):
+    """The mean change in score, with its 95% interval, its p-value, and how many scenarios `rose` and `fell`."""
+
+    rose: int
+    fell: int
+    test: str
 
 
 def p_text(p_value: float) -> str:
@@ -92,11 +98,11 @@ def paired_repeats(before: Sequence[Sequence[float]], after: Sequence[Sequence[f
     if all(len(old) == len(new) for old, new in zip(before, after, strict=True)):
         return found
     return replace(
-        found, p_value=max(found.p_value, _permuted(before, after)), test="sign-flip and permutation"
+        found, p_value=max(found.p_value, permutation_p(before, after)), test="sign-flip and permutation"
     )
 
 
-def _permuted(before: Sequence[Sequence[float]], after: Sequence[Sequence[float]]) -> float:
+def permutation_p(before: Sequence[Sequence[float]], after: Sequence[Sequence[float]]) -> float:
     """A two-sided permutation test that reassigns each scenario's scores between the sides."""
     import numpy as np
 

@@ -14,11 +14,33 @@ app = typer.Typer()
 
 
 @app.command()
-def compare(before: str, after: str, grader: GraderName = None, as_json: Json = False) -> None:
+def compare(
+    before: str,
+    after: str,
+    grader: GraderName = None,
+    anytime: Annotated[
+        bool, typer.Option("--anytime", help="Use the test that holds if you add repeats and look again.")
+    ] = False,
+    gate: Annotated[
+        bool, typer.Option("--gate", help="Exit 1 on a clear drop, a new tripwire or write, or no verdict.")
+    ] = False,
+    min_rate: Annotated[float | None, typer.Option(help="Gate on this pass rate too, such as 0.8.")] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Gate, and write JUnit XML.")] = None,
+    markdown: Annotated[Path | None, typer.Option(metavar="FILE", help="Gate, and write a summary.")] = None,
+    as_json: Json = False,
+) -> None:
     """Pair two runs by scenario, and say whether the change is more than noise."""
     with quiet_stdout():
-        comparison = open_lab().compare(before, after, grader=grader)
-    emit(as_json, comparison.as_json(), comparison, ok=comparison.scored)
+        for stale in filter(None, (junit, markdown)):  # so that an error leaves no earlier pass behind
+            if stale.is_file():
+                stale.write_text("")
+        found = open_lab().compare(before, after, grader=grader, anytime=anytime)
+        gated = found.gate(min_rate) if gate or junit or markdown or min_rate is not None else None
+    if gated is None:
+        unrecorded = found.new_writes and found.runs[1].info.kind == "replay"
+        return emit(as_json, found.as_json(), found, ok=found.verdict is not None and not unrecorded)
+    gated.write(junit, markdown)
+    emit(as_json, found.as_json() | {"gate": gated.as_json()}, f"{gated}\n{found}", ok=gated.passed)
 
 
 @app.command()
@@ -47,11 +69,15 @@ def variance(
 
 @app.command()
 def agreement(
-    table: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx or Parquet, with a row for each answer.")],
+    table: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx or Parquet, a row an answer; or a run.")],
     human: Annotated[
-        str, typer.Option(metavar="COLUMN", help="People's labels; several, with commas.")
-    ] = "human",
-    judge: Annotated[str, typer.Option(metavar="COLUMN", help="The judge's verdicts.")] = "judge",
+        str | None,
+        typer.Option(metavar="COLUMN", help="People's labels, by default human; several, with commas."),
+    ] = None,
+    judge: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The verdicts, by default judge; several, with commas."),
+    ] = None,
     cluster: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Each row's task or scenario, or none; guessed by name."),
@@ -62,11 +88,15 @@ def agreement(
     pass_mark: Annotated[float | None, typer.Option(help=_PASS_MARK)] = None,
     as_json: Json = False,
 ) -> None:
-    """Say how well a table's judge column agrees with its human column."""
-    study = open_lab().agreement(
-        table=table, human=human, judge=judge, cluster=cluster, sampling=sampling, pass_mark=pass_mark
-    )
-    if study.result is None:
+    """Say how well a judge agrees with people's labels, and correct its pass rate."""
+    lab = open_lab()
+    if not table.is_file() and str(table).partition("@")[0] in lab.workspace.run_names():
+        study = lab.agreement(str(table), human=human, judge=judge, pass_mark=pass_mark)
+    else:
+        study = lab.agreement(
+            table=table, human=human, judge=judge, cluster=cluster, sampling=sampling, pass_mark=pass_mark
+        )
+    if study.result is None and study.correction.alone is None:
         raise TideError(study.evidence.missing)
     emit(as_json, study.as_json(), study)
 

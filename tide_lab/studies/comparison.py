@@ -1,20 +1,27 @@
 """Two runs, paired by scenario."""
 
+from dataclasses import asdict
 from functools import cached_property
 from math import comb
+from pathlib import Path
 from statistics import fmean, median
 from typing import TYPE_CHECKING, Any
 
 from tide_lab.errors import TideError
 from tide_lab.judging.graders import Grade, grader_of
-from tide_lab.judging.summary import summarise
+from tide_lab.judging.summary import counted_sample, summarise
 from tide_lab.records.run import Run, with_dimensions
 from tide_lab.records.run_folder import Key
-from tide_lab.stats.paired import ALPHA, FEWEST_MOVED, Paired, paired_repeats
+from tide_lab.stats import anytime, labels_needed
+from tide_lab.stats.paired import Paired, paired_repeats
+from tide_lab.studies.alarms import new_writes
+from tide_lab.studies.comparison_text import remarks, sentence
 from tide_lab.studies.differences import differences, refuse_mispairing
 from tide_lab.studies.flakiness import KNOWN_FLAKY, history
+from tide_lab.studies.gate import GateResult
+from tide_lab.studies.labelled_change import labelled_change
 from tide_lab.studies.slices import by_dimension
-from tide_lab.wording import counted
+from tide_lab.wording import counted, first_few
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,17 +40,21 @@ class Comparison:
     Attributes:
         before, after: The two pass rates.
         fixed, broken: The scenarios whose mean score rose, and fell.
-        difference, low, high, p_value: The change, its 95% interval and the paired test's result.
-        verdict: "better", "worse" or "noise"; None where the runs cannot support one.
+        difference, low, high, p_value: The grader's change, its 95% interval and the paired test's result.
+        corrected: For a judge, the change by people's labels, once both runs have random ones.
+        verdict: "better", "worse" or "noise"; None where the runs cannot support one. It is people's where
+            there is a `corrected` change, and else the same as `grader_verdict`.
+        new_writes: By scenario, the tools that write and were not called, or not as often, before.
         sentence: The finding in words.
 
     Args:
         before: The earlier run.
         after: The later run.
         grader: As `--grader` takes it; by default, the runs' own.
+        anytime: Use the test that stays valid if you add repeats and look again.
     """
 
-    def __init__(self, before: Run, after: Run, grader: str | None = None) -> None:
+    def __init__(self, before: Run, after: Run, grader: str | None = None, anytime: bool = False) -> None:
         self.runs = (before, after)
         refuse_mispairing(before, after)
         graders = [grader_of(run, grader) for run in self.runs]
@@ -57,17 +68,33 @@ class Comparison:
         self.grades = [run.grades(g) for run, g in zip(self.runs, graders, strict=True)]
         self.summaries = [summarise(*parts) for parts in zip(self.runs, graders, self.grades, strict=True)]
         self.scored = all(summary.pass_rate is not None for summary in self.summaries)
+        for place, run in enumerate(self.runs):
+            if self.summaries[place].sample and (sample := counted_sample(run, graders[place])):
+                self.grades[place] = {
+                    key: grade for key, grade in self.grades[place].items() if key in sample
+                }
         self._scores = [_scores(grades) if self.scored else {} for grades in self.grades]
+        self.anytime = anytime or any(run.info.until_clear and run.only_repeat is None for run in self.runs)
+        self.repeats = min((len(own) for side in self._scores for own in side.values()), default=0)
+        if self.anytime:
+            self._scores = [
+                {name: own[: self.repeats] for name, own in side.items()} for side in self._scores
+            ]
         self._means = [{name: fmean(own) for name, own in side.items()} for side in self._scores]
         old, new = self._means
         self.shared = [name for name in old if name in new]
         if self.scored and not self.shared:
-            raise TideError(
-                f"'{before.name}' and '{after.name}' have no scenario in common, so they cannot be paired"
-            )
+            lack = "have no scenario in common, so they cannot be paired"
+            if any(summary.sample for summary in self.summaries):
+                lack = f"have no labelled scenario in common; run `tide-lab labels draw {before.name} {after.name}`"
+            raise TideError(f"'{before.name}' and '{after.name}' {lack}")
         self.only_before = [name for name in old if name not in new]
         self.only_after = [name for name in new if name not in old]
-        self.less_clean = _less_clean(self.runs, set(self.shared))
+        self.new_writes = new_writes(before, after)
+        # A write that the recording lacks is the agent's own doing, so it never excuses a fall.
+        blamed = {name for name in self.new_writes if name in self.shared and self.change(name) == "broken"}
+        self.less_clean = _less_clean(self.runs, set(self.shared) - blamed)
+        self.broken_set_apart = [name for name in self.less_clean if self.change(name) == "broken"]
         self.clean = [name for name in self.shared if name not in self.less_clean]
         self.fixed = [name for name in self.clean if self.change(name) == "fixed"]
         self.broken = [name for name in self.clean if self.change(name) == "broken"]
@@ -81,17 +108,24 @@ class Comparison:
         )
         whole = self.test_on(self.shared) if result and self.less_clean else result
         test = None if self.picked_for_failing or _verdict(result) != _verdict(whole) else result
-        self.verdict = _verdict(test)  # "better", "worse" or "noise"; None where it is withheld
+        self.grader_verdict = _verdict(test)
+        judged = test is not None and self.grader.kind == "judge"
+        self.labelled = labelled_change(self.runs, self.grader, self.clean, self.shared) if judged else None
+        self.corrected = self.labelled.result if self.labelled and self.labelled.by == "person" else None
+        self.verdict = self.corrected.verdict if self.corrected else self.grader_verdict
+        self.labels_needed = None
+        if judged and not self.corrected:
+            self.labels_needed = labels_needed(*([side[name] for name in self.clean] for side in self._means))
         self.difference = result.difference if result else None
         self.low = test.low if test else None
         self.high = test.high if test else None
         self.p_value = test.p_value if test else None
         self.test = test.test if test else None
-        self.sentence = self._sentence(result, whole)
+        self.sentence = sentence(self, result, whole)
 
         found, both = differences(before, after, self.shared), set(before.notes) & set(after.notes)
         self.layers, self.settings = found.layers, found.settings
-        self.warnings = [*found.warnings, *self._set_apart()]
+        self.warnings = [*filter(None, [self.about_writes]), *found.warnings, *remarks(self)]
         self.stand_in = before.stand_in or after.stand_in
         self.notes = [f"{run.name}: {note}" for run in self.runs for note in run.notes if note not in both]
         self.notes += [note for note in before.notes if note in both]
@@ -102,7 +136,8 @@ class Comparison:
         Args:
             scenarios: Ids that both runs have.
         """
-        return paired_repeats(*([side[name] for name in scenarios] for side in self._scores))
+        test = anytime if self.anytime else paired_repeats
+        return test(*([side[name] for name in scenarios] for side in self._scores))
 
     def change(self, scenario: str) -> str:
         """Whether a scenario is "fixed", "broken" or the "same".
@@ -112,6 +147,57 @@ class Comparison:
         """
         moved = round(self._means[1][scenario] - self._means[0][scenario], 9)
         return "fixed" if moved > 0 else "broken" if moved < 0 else "same"
+
+    def gate(self, min_rate: float | None = None) -> GateResult:
+        """Tests for a drop that is more than noise, a new tripwire, a new write, a low rate, or no verdict.
+
+        Args:
+            min_rate: The lowest pass rate allowed for the later run, from 0 to 1.
+        """
+        return GateResult(self, min_rate)
+
+    def assert_no_regression(
+        self,
+        min_rate: float | None = None,
+        *,
+        junit: str | Path | None = None,
+        markdown: str | Path | None = None,
+    ) -> None:
+        """Raises AssertionError, with the reasons, unless `gate` passes. For use in a test.
+
+        Args:
+            min_rate: The lowest pass rate allowed for the later run, from 0 to 1.
+            junit: A file to write the result to, as JUnit XML.
+            markdown: A file to write a summary to.
+        """
+        __tracebackhide__ = True
+        result = self.gate(min_rate)
+        result.write(junit, markdown)
+        if not result.passed:
+            raise AssertionError(repr(result))
+
+    @property
+    def unconfirmed(self) -> bool:
+        """Whether the verdict is a judge's or a panel's, with no labels from people behind it."""
+        return bool(self.grader.standing) and not self.corrected
+
+    @property
+    def about_writes(self) -> str:
+        """The new writes in a sentence, or nothing."""
+        if not self.new_writes:
+            return ""
+        tools = sorted({tool for own in self.new_writes.values() for tool in own})
+        where = f"{counted(len(self.new_writes), 'scenario')}: {first_few(list(self.new_writes))}"
+        return f"A new write, to {first_few(tools)}, in {where}."
+
+    @property
+    def other_notes(self) -> list[str]:
+        """The `notes` that the two runs' own findings do not already give."""
+        return [
+            note
+            for note in self.notes
+            if not any(note.split(f"{s.name}: ", 1)[-1] in s.finding for s in self.summaries)
+        ]
 
     @cached_property
     def history(self) -> dict[str, str]:
@@ -154,10 +240,14 @@ class Comparison:
         """What `compare --json` prints."""
         keys = (
             "before after fixed broken difference low high p_value test verdict sentence layers settings less_clean "
-            "flaky only_before only_after picked_for_failing warnings stand_in"
+            "flaky only_before only_after picked_for_failing warnings stand_in grader_verdict new_writes "
+            "broken_set_apart unconfirmed labels_needed repeats"
         )
         grader = {"grader": self.grader.name, "graded_by": str(self.grader), "standing": self.grader.standing}
-        return {key: getattr(self, key) for key in keys.split()} | {"scenarios": len(self.clean)} | grader
+        corrected = self.corrected and asdict(self.corrected) | {"estimate": self.corrected.estimate}
+        more = {"scenarios": len(self.clean), "corrected": corrected, "runs": [run.name for run in self.runs]}
+        crashed = {"crashed": [summary.crashed for summary in self.summaries]}
+        return {key: getattr(self, key) for key in keys.split()} | more | crashed | grader
 
     def slices(self) -> "pd.DataFrame":
         """A row for each value of each dimension, with its own paired test."""
@@ -198,53 +288,12 @@ class Comparison:
                     ("Fixed", self.fixed),
                     ("Broken", self.broken),
                     ("Of those, known flaky", self.flaky),
+                    ("Broken, but set apart", self.broken_set_apart),
                 )
                 if ids
             ]
             lines += [self.what_differs, *(f"Warning: {warning}" for warning in self.warnings)]
-        return "\n  ".join([*lines, *self.notes])
-
-    def _sentence(self, result: Paired | None, whole: Paired | None) -> str:
-        if not self.scored:
-            unscored = next(summary for summary in self.summaries if summary.pass_rate is None)
-            return unscored.finding.replace("No score:", f"No score: in {unscored.name},", 1)
-        if result is None or whole is None:
-            return "Nothing can be concluded: no scenario replayed cleanly. Run both sides live."
-        counts = f"{result.rose} fixed and {result.fell} broken of {counted(len(self.clean), 'scenario')}"
-        if self.picked_for_failing:
-            return (
-                f"Not yet proof: {counts}, but they were picked because they had failed, and some failures pass by "
-                "luck when asked again. Run the baseline again on the same scenarios, and compare with that."
-            )
-        apart = (
-            f" Set apart, for not replaying cleanly: {counted(len(self.less_clean), 'scenario')}, "
-            f"{whole.rose - result.rose} fixed and {whole.fell - result.fell} broken."
-        ) * bool(self.less_clean)
-        if self.verdict is None:
-            return (
-                f"No verdict: {counts} that replayed cleanly.{apart} Counting those would change the verdict "
-                f"({whole.difference * 100:+.1f} points, not {result.difference * 100:+.1f}). Run both sides live."
-            )
-        size = str(result)
-        if result.p_value >= ALPHA:
-            few = f" With under {FEWEST_MOVED} scenarios, no change can." * (len(self.clean) < FEWEST_MOVED)
-            return f"The change cannot be told from noise: {counts}, {size}.{apart}{few}"
-        return (
-            f"The {'gain' if result.difference > 0 else 'drop'} is more than noise: {counts}, {size}.{apart}"
-        )
-
-    def _set_apart(self) -> list[str]:
-        remarks = []
-        if self.less_clean:
-            changes = [self.change(name) for name in self.less_clean]
-            remarks.append(
-                f"{counted(len(changes), 'scenario')} set apart from the test, for approximate or off-script calls "
-                f"in the replay: {changes.count('fixed')} fixed and {changes.count('broken')} broken among them."
-            )
-        for run, names in zip(self.runs, (self.only_before, self.only_after), strict=True):
-            if names:
-                remarks.append(f"{counted(len(names), 'scenario')} left out, found only in {run.name}.")
-        return remarks
+        return "\n  ".join([*lines, *(self.other_notes if self.scored else self.notes)])
 
 
 def _verdict(test: Paired | None) -> str | None:

@@ -6,6 +6,7 @@ from tide_lab.display import page
 from tide_lab.display.markup import Html, render
 from tide_lab.display.trace_view import Side, paired_views
 from tide_lab.errors import TideError, suggest
+from tide_lab.studies.comparison_text import title
 from tide_lab.studies.flakiness import KNOWN_FLAKY
 from tide_lab.wording import counted
 
@@ -28,17 +29,14 @@ def headline(comparison: "Comparison") -> Html:
             ("Fixed", str(len(comparison.fixed)), among),
             ("Broken", str(len(comparison.broken)), among + flaky),
         ]
+        if people := comparison.corrected:
+            interval = f"95% interval {people.low * 100:+.0f} to {people.high * 100:+.0f}"
+            tiles.insert(0, ("By people's labels", f"{people.estimate * 100:+.0f}", f"points\n{interval}"))
         lines = [f"{comparison.what_differs} Graded by {comparison.grader}."]
     notes += page.caveats(comparison.grader) if comparison.scored else []
-    if comparison.verdict is None:
-        title = "No verdict yet" if comparison.scored else "No score"
-    elif comparison.verdict == "noise":
-        title = "No clear change"
-    else:
-        title = f"{after.name} is {comparison.verdict}"
     eyebrow = f"{before.name} → {after.name}"
     return page.headline(
-        comparison.sentence, eyebrow=eyebrow, title=title, tiles=tiles, lines=lines, notes=notes
+        comparison.sentence, eyebrow=eyebrow, title=title(comparison), tiles=tiles, lines=lines, notes=notes
     )
 
 

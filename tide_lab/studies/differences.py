@@ -1,6 +1,7 @@
 """What differs between the systems behind two runs, and whether the runs can prove that change."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import pairwise
 
 from tide_lab.errors import TideError
@@ -133,17 +134,18 @@ def _numbered(run: Run) -> bool:
     return all(a < b for a, b in pairwise(numbers)) and numbers[-1] <= 2 * len(names)
 
 
-def recording_of(run: Run) -> str:
-    """The run whose tool outputs this one holds."""
-    info, seen = run.info, {run.folder.name}
-    name = run.folder.name
-    while info.kind == "replay" and info.source and info.source not in seen:
-        name = info.source
-        seen.add(name)
-        if not run.workspace.run_folder(name).exists():
-            break
-        info = run.workspace.run_folder(name).read()
-    return name
+def recording_of(run: Run) -> datetime:
+    """When the tool outputs that this run holds were recorded, which tells one recording from another."""
+    folder, info = run.folder, run.info
+    while info.kind == "replay" and info.source:
+        try:
+            folder = folder.source(info)
+        except TideError:
+            return info.source_created or info.created
+        if (earlier := folder.read()).created >= info.created:
+            return earlier.created
+        info = earlier
+    return info.created
 
 
 def _questions(trace: Trace) -> list[str]:

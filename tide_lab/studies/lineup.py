@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from tide_lab.display.markup import Html, render
+from tide_lab.judging.crashes import Crashes
 from tide_lab.records.run import Run
 from tide_lab.stats.multiple import holm
 from tide_lab.stats.paired import ALPHA
@@ -26,6 +27,10 @@ class Lineup:
         self.grader = comparisons[0].grader
         self.scored = all(one.scored for one in comparisons)
         self.notes = [f"{one.runs[1].name}: {one.sentence}" for one in comparisons if one.verdict is None]
+        runs = [comparisons[0].runs[0], *(one.runs[1] for one in comparisons)]
+        self.notes += [
+            f"{run.name}: {said}" for run in runs if (said := Crashes.of(run.rows.values()).sentence)
+        ]
         self.notes += [f"{one.runs[1].name}: {said}" for one in comparisons for said in one.warnings]
 
     def as_json(self) -> list[dict[str, Any]]:
@@ -42,6 +47,8 @@ class Lineup:
                 rate = "{pass_rate:.0%} of {traces:,} ({low:.0%} to {high:.0%})".format(**row)
             if place:
                 verdict = "within the noise" if row["verdict"] == "noise" else row["verdict"]
+                if row["verdict"] in ("better", "worse") and self.comparisons[place - 1].unconfirmed:
+                    verdict = f"the judge scores it {'higher' if verdict == 'better' else 'lower'}"
                 counts = f"{len(row['broken'])} broken, {len(row['fixed'])} fixed: "
                 change = verdict if row["verdict"] == "no score" else counts + verdict
             timed = row["median_seconds"] is not None
@@ -83,7 +90,9 @@ def _table(comparisons: Sequence[Comparison]) -> "pd.DataFrame":
     import pandas as pd
 
     rows = [_own(comparisons[0], 0) | {"verdict": "the standard"}]
-    for one, adjusted in zip(comparisons, holm([one.p_value for one in comparisons]), strict=True):  # type: ignore[misc]
+    for one, adjusted in zip(
+        comparisons, holm([(one.corrected or one).p_value for one in comparisons]), strict=True
+    ):
         verdict = "noise" if adjusted >= ALPHA else one.verdict or "no verdict"
         changes = {"fixed": one.fixed, "broken": one.broken, "set_apart": list(one.less_clean)}
         rows.append(_own(one, 1) | changes | {"verdict": verdict if one.scored else "no score"})
@@ -97,7 +106,18 @@ def _own(comparison: Comparison, side: int) -> dict[str, Any]:
     costs = [row.cost_usd for row in run.rows.values() if row.cost_usd is not None]
     seconds = _model_seconds(run)
     median, slow = np.quantile(seconds, [0.5, 0.95]).tolist() if seconds else (None, None)
-    keys = ("name", "models", "stand_in", "traces", "passed", "pass_rate", "low", "high")
+    keys = (
+        "name",
+        "models",
+        "stand_in",
+        "traces",
+        "passed",
+        "pass_rate",
+        "low",
+        "high",
+        "crashed",
+        "commonest_error",
+    )
     return {key: getattr(summary, key) for key in keys} | {
         "fixed": [],
         "broken": [],

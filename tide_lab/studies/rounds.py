@@ -85,15 +85,18 @@ class Rounds:
             names = [run.name for run in one.runs]
             for run, summary, grades in zip(one.runs, one.summaries, one.grades, strict=True):
                 if summary.pass_rate is not None:
-                    graded[run.name] = [(row, grades[key].score) for key, row in run.rows.items()]
+                    graded[run.name] = [
+                        (row, grades[key].score) for key, row in run.rows.items() if key in grades
+                    ]
             counts = [len(one.clean), len(one.fixed), len(one.broken)]
             tests.append([*names, *counts, one.difference, one.low, one.high, one.p_value])
             for row in one.table.query("change != 'same'").itertuples():
                 moved = [row.scenario, row.before, row.after, row.change]
                 changes.append([*names, *moved, one.history.get(row.scenario), row.replay, row.question])
+        blamed = {name for one in comparisons for name in one.new_writes if name in one.broken}
         scores = pd.DataFrame(
             [
-                (name, row.scenario, score and score.low, row.replay not in INEXACT)
+                (name, row.scenario, score and score.low, row.replay not in INEXACT or row.scenario in blamed)
                 for name, own in graded.items()
                 for row, score in own
             ],

@@ -42,6 +42,17 @@ class RunSeries:
         self._spent += (run.cost_usd or 0) - earlier
         return run
 
+    def extend(self, run: Run, repeats: dict[str, int]) -> None:
+        """Asks these scenarios of the run again, until each has so many repeats."""
+        with run.folder.locked():
+            info = run.info
+            plan = info.plan or {}
+            info.plan = plan | {name: sorted({*plan.get(name, ()), *range(n)}) for name, n in repeats.items()}
+            run.folder.write(info)
+        earlier = run.cost_usd or 0
+        self.lab.resume(run, max_cost=earlier + self.left, concurrency=self.concurrency)
+        self._spent += (run.cost_usd or 0) - earlier
+
     def grade(self, runs: Sequence[Run], grader: Grader, **options: Any) -> Tally:
         """Has the runs judged together, blind, if this grader needs a model. Stored verdicts are free."""
         if not grader.asks_a_model:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tide_lab.errors import TideError
 from tide_lab.judging.graders import grader_of
-from tide_lab.judging.summary import summarise
+from tide_lab.judging.summary import counted_sample, summarise
 from tide_lab.records.run import Run
 from tide_lab.stats import Noise, noise, pass_k, scenarios_needed, smallest_change
 from tide_lab.stats.repeats import by_scenario
@@ -38,6 +38,9 @@ class Variance:
         grades = run.grades(self.grader)
         self.summary = summarise(run, self.grader, grades)
         self.scored = self.summary.pass_rate is not None
+        if self.summary.sample and (sample := counted_sample(run, self.grader)):
+            grades = {key: grade for key, grade in grades.items() if key in sample}
+        self._counted = list(grades)
         scores = {key: grade.score.low for key, grade in grades.items() if grade.score and self.scored}
         values, names = list(scores.values()), [name for name, _ in scores]
         self.scores = by_scenario(values, names)
@@ -137,6 +140,7 @@ class Variance:
         """A row a trace, with its scenario's `kind`. Empty while the run has no score."""
         kinds = {"always passes": self.always_pass, "flaky": self.flaky, "always fails": self.always_fail}
         table = self.run.table_by(self.grader.name)[["scenario", "repeat", "score", "question", "hash"]]
+        table = table[table.set_index(["scenario", "repeat"]).index.isin(self._counted)]
         known = {name: kind for kind, names in kinds.items() for name in names}
         table = table.assign(kind=[known.get(name, "asked once") for name in table.scenario])
         return table[: None if self.scored else 0].astype({"score": float})

@@ -21,15 +21,44 @@ if TYPE_CHECKING:
 
 
 class StudyingVerbs(RunningVerbs, JudgingVerbs):
-    def compare(self, before: Run | str, after: Run | str, *, grader: str | None = None) -> Comparison:
+    def compare(
+        self, before: Run | str, after: Run | str, *, grader: str | None = None, anytime: bool = False
+    ) -> Comparison:
         """Pairs two runs by scenario, and tests whether the change is more than noise.
 
         Args:
             before: The earlier run, or its name. `NAME@0` is one repeat of a run.
             after: The later run.
             grader: As `--grader` takes it; by default, the runs' own.
+            anytime: Use the test that stays valid if you add repeats and look again.
         """
-        return Comparison(self._open(before), self._open(after), grader)
+        return Comparison(self._open(before), self._open(after), grader, anytime)
+
+    def until_clear(
+        self,
+        before: Run | str,
+        after: Run | str,
+        *,
+        repeats: int = 10,
+        max_cost: float | None = None,
+        concurrency: int | None = None,
+    ) -> Comparison:
+        """Adds repeats to a run, and grades them, until an anytime-valid test tells it from an earlier one.
+
+        If the earlier run has too few repeats, its settings and model are run afresh as `AFTER-control`.
+
+        Args:
+            before: The earlier run, or its name.
+            after: The run or replay that gains repeats.
+            repeats: The most to reach.
+            max_cost: Dollars for all the added repeats and their judging; by default, the suite's cap for one run.
+            concurrency: How many scenarios run at once.
+        """
+        from tide_lab.studies.until_clear import until_clear
+
+        later = self._open(after)
+        cap = self._suite_of(later).config.limits.max_cost if max_cost is None else max_cost
+        return until_clear(self, self._open(before), later, repeats, RunSeries(self, cap, concurrency))
 
     def rounds(
         self,

@@ -9,6 +9,9 @@ from tide_lab.stats.rates import Rate, rate, wilson
 
 CLASSES = {"pass": "TPR", "fail": "TNR"}
 _AIM = 0.9  # for each class, which is about 80% for both
+_HOPELESS = (
+    0.05  # a judge is told to give up only when dev leaves it less chance than this of meeting the gate
+)
 _MOST = 500  # test labels of one class; a judge that needs more needs tuning instead
 
 
@@ -45,15 +48,22 @@ class PassChance:
 
     have: int  # scenarios with such a label in the test split
     chance: float
-    more: int | None  # None: no number of labels is likely to do
+    more: int | None  # None: no number of labels would do, if its true rate is what dev suggests
+    meets: float = 1  # the chance that the judge's true rate reaches the gate
+    more_if_met: int | None = None  # the labels that it needs if so
+
+    @property
+    def hopeless(self) -> bool:
+        return self.meets < _HOPELESS
 
 
 def outlook(dev: Sequence[Pair], word: str, have: int, gate: Gate) -> PassChance:
     """The judge's true rate is as uncertain as its dev results leave it (Jeffreys' prior), so hits are beta-binomial.
 
-    `more` takes that rate at its mean, and is the fewest labels that then give a 90% chance.
+    `more` is the fewest labels that give a 90% chance at that rate's mean. `more_if_met` takes its mean above
+    the gate, since a few dev labels often put a good judge under it.
     """
-    from scipy.stats import betabinom, binom
+    from scipy.stats import beta, betabinom, binom
 
     hits = [pair.judge == pair.human for pair in dev if pair.human == (word == "pass")]
     a, b = sum(hits) + 0.5, len(hits) - sum(hits) + 0.5
@@ -64,7 +74,13 @@ def outlook(dev: Sequence[Pair], word: str, have: int, gate: Gate) -> PassChance
 
     chance = float(betabinom.sf(fewest_hits(have) - 1, have, a, b)) if have else 0.0
     sizes = range(max(have, 1), max(have, _MOST) + 1)
-    odds = binom.sf([fewest_hits(n) - 1 for n in sizes], sizes, a / (a + b))
-    return PassChance(
-        have, chance, next((n - have for n, p in zip(sizes, odds, strict=True) if p >= _AIM), None)
-    )
+    needed, bar = [fewest_hits(n) - 1 for n in sizes], max(floor(gate, word), gate.lower_bound)
+    meets = float(beta.sf(bar, a, b))
+
+    def more(true: float) -> int | None:
+        odds = binom.sf(needed, sizes, true)
+        return next((n - have for n, p in zip(sizes, odds, strict=True) if p >= _AIM), None)
+
+    mean = a / (a + b)
+    if_met = more(mean * beta.sf(bar, a + 1, b) / meets) if meets >= _HOPELESS else None
+    return PassChance(have, chance, more(mean), meets, if_met)

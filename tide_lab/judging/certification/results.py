@@ -10,9 +10,11 @@ from tide_lab.judging.certification.steps import Attempt, Candidate
 from tide_lab.judging.labelled import Labelled
 from tide_lab.judging.queue import Tally
 from tide_lab.records.standing import TEST_SHARE, Pair, standing_of
+from tide_lab.stats.judge_agreement import agreement, worth_in_words
 from tide_lab.stats.ordinal import kappa_of_levels
 from tide_lab.wording import counted, dollars
 
+_FEWEST_TO_PLAN = 3  # dev labels of one class
 _OFFERED = 3  # examples of each class
 
 
@@ -76,6 +78,8 @@ class Tuning(Standing):
                 self._lines.append(
                     f"On dev, against {title}: {in_words(pairs)}{f'; {levels}' if levels else ''}."
                 )
+                if who == "person" and shortfalls(pairs, candidate.gate):
+                    self._lines.append(worth_in_words(_worth(pairs)))
         self.scores = list(self._lines)
         if not dev:
             self._lines.append(
@@ -145,6 +149,7 @@ class Certification(Standing):
                 f"It {'missed' if missed else 'met'} the gate ({gate})"
                 + (f": {'; '.join(missed)}." if missed else ".")
             )
+            lines += [worth_in_words(_worth(test.pairs))] if missed else []
             if test.in_sample:
                 lines.append(
                     "In-sample: another version used these labels, so this certifies nothing. It needs fresh ones."
@@ -153,6 +158,7 @@ class Certification(Standing):
             lines.append("The test did not finish, so nothing is shown and nothing is spent. Run it again.")
         else:
             lines += filter(None, (_advice(word, one, attempt.dev) for word, one in attempt.outlooks.items()))
+            lines += [worth_in_words(_worth(attempt.dev))] if attempt.dev else []
             possible = all(one.have for one in attempt.outlooks.values()) and not only_estimate
             lines.append("The test split was not used." + " To use it all the same, add --anyway." * possible)
         if attempt.barred:
@@ -165,7 +171,7 @@ class Certification(Standing):
 
 def figures(pairs: Sequence[Pair]) -> dict[str, Any]:
     cells = {"tp": (True, True), "fn": (True, False), "fp": (False, True), "tn": (False, False)}
-    found: dict[str, Any] = {"n": len(pairs)}
+    found: dict[str, Any] = {"n": len(pairs), "worth": _worth(pairs)}
     found |= {name: sum((pair.human, pair.judge) == cell for pair in pairs) for name, cell in cells.items()}
     return found | {CLASSES[word].lower(): one and asdict(one) for word, one in hit_rates(pairs).items()}
 
@@ -182,16 +188,27 @@ def in_words(pairs: Sequence[Pair]) -> str:
 
 def _advice(word: str, outlook: PassChance, dev: Sequence[Pair]) -> str | None:
     seen = [pair for pair in dev if pair.human == (word == "pass")]
-    if outlook.more is None and all(pair.human == pair.judge for pair in seen):
+    name = CLASSES[word]
+    if outlook.hopeless:
+        return f"More labels are unlikely to help: its {name} on dev is clearly under the gate. Tune it."
+    if len(seen) < _FEWEST_TO_PLAN and outlook.more != 0:
         return f"Dev has {counted(len(seen), f'usable {word} label')}, too few to plan from; label about 50 more."
-    if outlook.more is None:
-        return f"More labels are unlikely to help: its {CLASSES[word]} on dev is near the gate or under it. Tune it."
-    if outlook.more:
-        return (
-            f"It needs about {counted(outlook.more, f'more {word} label')} in the test split: some "
-            f"{ceil(outlook.more / TEST_SHARE)} over all splits, on scenarios of their own."
-        )
-    return None
+    more, start = outlook.more, "It"
+    if more is None:
+        doubt = f"Dev does not yet show whether its {name} meets the gate: the chance is about {outlook.meets:.0%}."
+        if not outlook.more_if_met:
+            return f"{doubt} Label more, which will show it, or tune the judge."
+        more, start = outlook.more_if_met, f"{doubt} If it does, it"
+    if not more:
+        return None
+    return (
+        f"{start} needs about {counted(more, f'more {word} label')} in the test split: some "
+        f"{ceil(more / TEST_SHARE)} over all splits, on scenarios of their own."
+    )
+
+
+def _worth(pairs: Sequence[Pair]) -> float:
+    return agreement([pair.human for pair in pairs], [pair.judge for pair in pairs]).worth if pairs else 1.0
 
 
 def _label(item: Labelled) -> dict[str, Any]:

@@ -92,11 +92,11 @@ class CycleStory:
         """The top of the summary."""
         one, found = self.comparison, self.types[self.types.before > 0]
         title = {
-            "better": "The agent got better",
-            "worse": "The agent got worse",
+            "better": "The judge scores it higher" if one.unconfirmed else "The agent got better",
+            "worse": "The judge scores it lower" if one.unconfirmed else "The agent got worse",
             "noise": "No clear change",
         }.get(one.verdict or "", "No verdict yet" if one.scored else "No score yet")
-        if one.verdict and self.first.rate and self.last.rate:
+        if one.verdict and not one.corrected and self.first.rate and self.last.rate:
             what = "average score" if self.fractional else f"of {self.last.noun}s pass"
             title += f": {self.first.rate.estimate:.0%} → {self.last.rate.estimate:.0%} {what}"
         tiles = [self.first.tile("Before the fixes"), self.last.tile("After the fixes")]
@@ -145,10 +145,20 @@ class CycleStory:
         one = self.comparison
         if one.verdict is None:
             return one.sentence
-        moved = (
-            f"It did better on {counted(len(one.fixed), 'scenario')} and worse on {len(one.broken) or 'none'}"
+        start = "By the judge, it" if one.grader.standing else "It"
+        moved = f"{start} did better on {counted(len(one.fixed), 'scenario')} and worse on {len(one.broken) or 'none'}"
+        luck = {True: "luck alone could explain", False: "is more than luck would explain"}
+        said = f"{moved}, which {luck[one.grader_verdict == 'noise']}."
+        if people := one.corrected:
+            size = (
+                f"{people.estimate * 100:+.0f} points ({people.low * 100:+.0f} to {people.high * 100:+.0f})"
+            )
+            return f"By people's labels the change is {size}, which {luck[one.verdict == 'noise']}. {said}"
+        return (
+            f"{said} People have not yet confirmed that."
+            if one.unconfirmed and one.verdict != "noise"
+            else said
         )
-        return f"{moved}, which {'luck alone could' if one.verdict == 'noise' else 'is more than luck would'} explain."
 
     @property
     def graded(self) -> str:
@@ -223,8 +233,8 @@ class CycleStory:
             return one.sentence
         return sentences(
             self.outcome,
-            f"The change is {one.difference * 100:+.0f} points, and very likely lies between {one.low * 100:+.0f} "
-            f"and {one.high * 100:+.0f}.",
+            f"The {'judged ' if one.grader.standing else ''}change is {one.difference * 100:+.0f} points, "
+            f"and very likely lies between {one.low * 100:+.0f} and {one.high * 100:+.0f}.",
             f"Of the earlier types of failure, {len(self.gone)} did not come back." if self.gone else "",
             f"For {elsewhere} of those, a scenario still fails in another way." if elsewhere else "",
             f"New in this round: {listed([f'“{name}”' for name in new], 3)}." if new else "",
@@ -237,7 +247,8 @@ class CycleStory:
             own = self.types[self.types.fix.map({layer}.intersection).astype(bool) & (self.types.before > 0)]
             tests = [
                 f"{'Replay' if one.runs[1].info.kind == 'replay' else 'Live re-run'} {one.runs[1].name}: "
-                f"{len(one.fixed)} better, {len(one.broken)} worse of {len(one.clean)}; {_VERDICTS[one.verdict]}."
+                f"{len(one.fixed)} better, {len(one.broken)} worse of {len(one.clean)}; "
+                f"{_VERDICTS[one.verdict]}{', by the judge' if one.unconfirmed else ''}."
                 for tested, one in self.tested
                 if tested == layer
             ]

@@ -15,8 +15,7 @@ from tide_lab.failures.collecting import graders_for
 from tide_lab.failures.leads import leads
 from tide_lab.failures.summary import FailureStudy
 from tide_lab.judging.graders import Grader
-from tide_lab.judging.summary import summarise
-from tide_lab.labelling.labels import finished_sample
+from tide_lab.judging.summary import counted_sample, summarise
 from tide_lab.records.run import Run
 from tide_lab.records.run_folder import Key
 from tide_lab.reporting.story.pieces import Step, listed, sentences
@@ -43,8 +42,8 @@ class RunStory:
         self.fractional = any(0 < score < 1 for score in self.scores.values())
         self.noun = words.noun_for(run)
         self.counted = list(self.scores) if self.summary.pass_rate is not None else []
-        if not self.counted and self.grader.from_labels and not run.missing:
-            self.counted = finished_sample(run, self.scores.keys())
+        if self.summary.sample and (sample := counted_sample(run, self.grader)):
+            self.counted = [key for key in self.counted if key in sample]
         self.rate = self._rate(self.counted) if self.counted else None
 
     def _rate(self, keys: list[Key]) -> Rate:

@@ -1,26 +1,18 @@
 """What is known of a judge: its verdicts beside the labels, and beside other graders."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
 from tide_lab.judging.graders import Grader
 from tide_lab.records.run import Run
 from tide_lab.records.standing import Gate
-from tide_lab.stats import Agreement, Corrected, NotEstimable, Rate, agreement, corrected_rate, rate
+from tide_lab.stats import Agreement, agreement
+from tide_lab.studies.corrected_rate import Correction
 
 
 def _no_rows() -> pd.DataFrame:
     return pd.DataFrame(columns=["cluster", "human", "judge"])
-
-
-@dataclass
-class Correction:
-    result: Corrected | None = None
-    why: str = ""  # this method was chosen, or there is no result
-    notes: list[str] = field(default_factory=list)
-    alone: Rate | None = None  # the labels' own rate, where they are all of the run or a random sample of it
 
 
 @dataclass
@@ -66,22 +58,3 @@ def in_words(cut: pd.DataFrame) -> pd.DataFrame:
             row.estimate, row.low, row.high, row.n
         )
     return pd.DataFrame(rows.values())
-
-
-def correct(pairs: pd.DataFrame, rest: pd.DataFrame, sampling: str, why: str) -> Correction:
-    """Stricter than the statistic: a judge whose kappa may be zero has not been shown to beat chance."""
-    options: dict[str, Any] = {"clusters": pairs.cluster, "unlabelled_clusters": rest.cluster}
-    try:
-        result = corrected_rate(
-            pairs.human, pairs.judge, rest.judge, sampling, weights=pairs.get("weight"), **options
-        )
-    except NotEstimable as error:
-        return Correction(why=f"No corrected rate: {error}.")
-    found = agreement_of(pairs)
-    if found and found.intervals["kappa"][0] <= 0:
-        return Correction(
-            why=f"No corrected rate: on {len(pairs)} labels the judge may be no better than chance; label more."
-        )
-    narrower = "The labels alone give a narrower interval than the correction does: prefer their own rate."
-    alone = rate(pairs.human, pairs.cluster) if sampling == "random" else None
-    return Correction(result, why, [narrower] * result.labels_narrower, alone)

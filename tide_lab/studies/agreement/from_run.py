@@ -14,7 +14,8 @@ from tide_lab.records import files
 from tide_lab.records.label import FAIR_TO_A_JUDGE
 from tide_lab.records.run import Run, with_dimensions
 from tide_lab.records.verdict import Judging, is_question
-from tide_lab.studies.agreement.evidence import Correction, Evidence, correct
+from tide_lab.studies.agreement.evidence import Evidence
+from tide_lab.studies.corrected_rate import MODEL_LABELLED, Correction, correct, from_random_labels
 from tide_lab.studies.slices import MOST_VALUES
 from tide_lab.wording import counted
 
@@ -138,7 +139,7 @@ def _from_labels(found: Evidence, labels: pd.DataFrame) -> None:
         (pairs[pairs.split != "train"], "labels picked by hand or by a verdict, which bias TPR and TNR"),
         (pairs, "the train split alone, which the judge's examples come from"),
     )
-    rank, (found.pairs, basis) = next((c for c in enumerate(choices) if len(c[1][0])), (3, choices[-1]))
+    found.pairs, basis = next((choice for choice in choices if len(choice[0])), choices[-1])
     found.basis = f"This rests on {basis}." if len(pairs) else ""
     unjudged = (~own.sealed & own.human.notna() & own.judge.isna()).sum()
     for count, reason in (
@@ -149,55 +150,40 @@ def _from_labels(found: Evidence, labels: pd.DataFrame) -> None:
         found.notes += [f"{counted(count, 'label')} {'is' if count == 1 else 'are'} {reason}."] * bool(count)
     cure = f"label some with `lab.label({found.run.folder.name!r}, sample=100)`"
     found.missing = f"no answer has both a verdict and a label that may be read; {cure}"
-    if pairs.empty or rank > 1:
-        found.correction = Correction(
-            why="No corrected rate: that takes labels drawn at random or by class, outside the train split."
-        )
+    random, run = from_random_labels(found.run, found.grader), found.run
+    if random and (random.by == "person" or found.standard == "a model"):
+        found.correction = random
     else:
-        found.correction = _correction(found.run, found.pairs, found.raw)
-        found.correction.notes += [
-            "This is corrected to a model's labels: it estimates what that model would say, not people."
-        ] * bool(found.correction.result and found.standard == "a model")
+        found.correction = _from_fair_labels(run, fair[fair.split != "train"], found.raw)
+        if found.correction.result and found.standard == "a model":
+            found.correction.notes.append(MODEL_LABELLED)
 
 
-def _correction(run: Run, pairs: pd.DataFrame, raw: pd.DataFrame) -> Correction:
+def _from_fair_labels(run: Run, fair: pd.DataFrame, raw: pd.DataFrame) -> Correction:
+    """Labels drawn by stratum or class. Only this run's count, since a judge errs differently on another system."""
+    pairs = fair[(fair.run.str.partition("@")[0] == run.folder.name) & fair.in_run] if len(fair) else fair
+    if pairs.empty:
+        cure = f"Label a random sample of this run: lab.label({run.name!r}, sample=100)."
+        if len(fair):
+            return Correction(
+                why=f"No corrected rate: the labels were drawn from {', '.join(fair.run.unique())}, not {run.name}, "
+                f"and a judge errs differently on each system. {cure}"
+            )
+        return Correction(why=f"No corrected rate: that takes labels drawn at random or by stratum. {cure}")
     if run.missing or raw.judge.isna().any():
         return Correction(why=f"No corrected rate: '{run.name}' has traces with no verdict.")
-    sets, asked = run.workspace.labels.sets(), raw[~raw.fault]
-    here = {
-        item.hash
-        for drawn in sets.values()
-        if (drawn.method, drawn.run) == ("random", run.name) and drawn.name in set(pairs.label_set)
-        for item in drawn.items
-    }
-    sample = pairs[pairs.hash.isin(here)]
-    if 2 * len(sample) >= len(pairs):
-        # Copies of a labelled answer stay among the rest, or the commonest answers would vanish from it.
-        pairs, rest = sample, asked[~asked.hash.isin(sample.hash) | asked.hash.duplicated()]
-        found = correct(
-            pairs, rest, "random", f"PPI++, since the {len(pairs)} labels are a random sample of this run."
-        )
-    else:
-        weights: dict[tuple[str, str], float] = {}
-        for drawn in (drawn for drawn in sets.values() if drawn.method == "stratified" and drawn.items):
+    weights: dict[tuple[str, str], float] = {}
+    for drawn in run.workspace.labels.sets().values():
+        if drawn.method == "stratified" and drawn.items:
             usual = fmean(1 / item.chance for item in drawn.items)
             weights |= {(drawn.name, item.hash): 1 / item.chance / usual for item in drawn.items}
-        pairs = pairs.assign(
-            weight=[weights.get(key, 1.0) for key in zip(pairs.label_set, pairs.hash, strict=True)]
-        )
-        why = f"Lang–Reiczigel, since the {len(pairs)} labels are not a simple random sample of this run."
-        found = correct(pairs, asked, "balanced", why)
-    if found.result is None:
-        return found
-    elsewhere = pairs[(pairs.run.str.partition("@")[0] != run.folder.name) | ~pairs.in_run]
-    if len(elsewhere):
-        found.notes.append(
-            f"The correction is carried over: {len(elsewhere)} of its {len(pairs)} labels were drawn from "
-            f"{', '.join(elsewhere.run.unique())}, not {run.name}. It holds only if the judge errs here as it did "
-            "there, which a changed system can break. Label a sample of this run to check."
-        )
-    share = len(asked) / len(raw)  # the agent's own faults fail with no judge, so need no correction
-    scaled = {name: getattr(found.result, name) * share for name in ("estimate", "low", "high")}
-    found.alone = found.alone if share == 1 else None
-    found.result = replace(found.result, **scaled, raw=float(raw.judge.mean()))
+    pairs = pairs.assign(
+        weight=[weights.get(key, 1.0) for key in zip(pairs.label_set, pairs.hash, strict=True)]
+    )
+    why = f"Lang–Reiczigel, since the {len(pairs)} labels are not a simple random sample of this run."
+    found = correct(pairs, raw[~raw.fault], "balanced", why)
+    if found.result:
+        share = 1 - raw.fault.mean()  # the agent's own faults fail with no judge, so need no correction
+        scaled = {name: getattr(found.result, name) * share for name in ("estimate", "low", "high")}
+        found.result = replace(found.result, **scaled, raw=float(raw.judge.mean()))
     return found

@@ -8,8 +8,9 @@ import pandas as pd
 from tide_lab.errors import TideError
 from tide_lab.exchange.tables import Table, read_table
 from tide_lab.stats import rate
-from tide_lab.studies.agreement.evidence import Correction, Evidence, correct
+from tide_lab.studies.agreement.evidence import Evidence
 from tide_lab.studies.columns import read_verdicts
+from tide_lab.studies.corrected_rate import Correction, correct
 from tide_lab.studies.slices import MOST_VALUES
 from tide_lab.wording import counted, listed
 
@@ -31,7 +32,7 @@ Names = str | Sequence[str]
 def table_evidence(
     path: Path, human: Names, judge: Names, cluster: str | None, sampling: str, pass_mark: float | None
 ) -> Evidence:
-    """With several human columns, a row's label is what they agree on. The first judge is the one studied."""
+    """With several human columns, a row's label is their majority. The first judge is the one studied."""
     if sampling not in ("balanced", "random"):
         raise TideError(f"sampling is '{sampling}'; say how the labelled rows were drawn: balanced or random")
     table = read_table(path, [str(human), str(judge), *listed(human), *listed(judge)])
@@ -48,11 +49,10 @@ def table_evidence(
     )
     numbers = [row.number for row in table.rows]
     clusters = [(row.cells[grouped] if grouped else "") or f"row {row.number}" for row in table.rows]
-    disputed = said[humans].any(axis=1) & ~said[humans].all(axis=1)
+    passes, given = said[humans].sum(axis=1), said[humans].count(axis=1)
+    disputed = ((given > 0) & (2 * passes == given)).astype(bool)
     rows = pd.DataFrame({"row": numbers, "cluster": clusters, "judge": said[judges[0]]})
-    rows["human"] = (
-        said[humans].any(axis=1).astype("boolean").mask(disputed | said[humans].isna().all(axis=1))
-    )
+    rows["human"] = (2 * passes > given).astype("boolean").mask(2 * passes == given)
     if answer := table.find(*_ANSWERS):
         rows["length"] = cells[answer].str.len() if answer in cells else None
     prose = [name for name in cells if name != grouped and cells[name].str.len().mean() > 40]
@@ -92,10 +92,13 @@ def table_evidence(
             " Rows are taken as independent; if they share tasks or scenarios, name that column as cluster."
         )
     for count, reason in (
-        (disputed.sum(), "people disagree"),
+        (disputed.sum(), "people disagree evenly"),
         (len(rows) - len(pairs) - disputed.sum(), "a verdict is blank"),
     ):
         found.notes += [f"{counted(count, 'row')} left out of the agreement, where {reason}."] * bool(count)
+
+    if outvoted := ((passes > 0) & (passes < given) & ~disputed).sum():
+        found.notes.append(f"In {counted(outvoted, 'row')} people differ, and the majority is taken.")
 
     rest = found.raw[found.raw.human.isna() & ~disputed[found.raw.index]]
     if pairs.empty:
@@ -106,9 +109,48 @@ def table_evidence(
             alone=rate(pairs.human, pairs.cluster),
         )
     else:
-        how = "a random sample of the rows" if sampling == "random" else "drawn without regard to the judge"
-        why = f"The rate is that of the {len(rest):,} rows with no label. The labelled rows are taken to be {how}."
-        found.raw, found.correction = rest, correct(pairs, rest, sampling, why)
+        # Another judge's votes count if it has a verdict wherever the first has.
+        voters = {
+            f"vote {n}": said[name]
+            for n, name in enumerate(judges[1:])
+            if said[name][found.raw.index].notna().all()
+        }
+        found.raw, found.correction = (
+            rest,
+            _correction(pairs.assign(**voters), rest.assign(**voters), sampling, list(voters)),
+        )
+    return found
+
+
+def _correction(pairs: pd.DataFrame, rest: pd.DataFrame, sampling: str, voters: list[str]) -> Correction:
+    why = f"The labelled rows are taken to be a random sample of the {len(pairs) + len(rest):,} judged rows."
+    why += f" The rate uses the votes of {len(voters) + 1} judges." if voters else ""
+    random = correct(pairs, rest, "random", why, ("judge", *voters))
+    if sampling == "random":
+        return random
+    why = (
+        f"The rate is that of the {len(rest):,} rows with no label. "
+        "The labelled rows are taken to be drawn without regard to the judge."
+    )
+    found, hint = (
+        correct(pairs, rest, sampling, why),
+        'If the labelled rows are a random sample, sampling="random"',
+    )
+    if found.result and (narrow := random.result or random.alone):
+        now, then = found.result.high - found.result.low, narrow.high - narrow.low
+        if then < 0.8 * now:
+            effect = (
+                "more than halve" if then < 0.4 * now else "about halve" if then < 0.65 * now else "narrow"
+            )
+            found.notes.append(
+                f"{hint} (--sampling random) would {effect} the interval, "
+                f"from {now * 100:.0f} points to {then * 100:.0f}."
+            )
+    elif alone := random.alone:
+        found.notes.append(
+            f"{hint} (--sampling random) gives their own rate: {alone.estimate:.0%} of {alone.n:,} "
+            f"(95% interval {alone.low:.0%} to {alone.high:.0%})."
+        )
     return found
 
 

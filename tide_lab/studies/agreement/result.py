@@ -8,7 +8,7 @@ from tide_lab.judging.graders import Grade
 from tide_lab.labelling.labels import standards
 from tide_lab.records.run import Run
 from tide_lab.records.trace import Score
-from tide_lab.stats.judge_agreement import MEASURES
+from tide_lab.stats.judge_agreement import MEASURES, worth_in_words
 from tide_lab.stats.ordinal import WeightedKappa, kappa_of_levels
 from tide_lab.studies.agreement.evidence import Evidence, agreement_of, in_words, measures
 from tide_lab.studies.agreement.from_run import AGAIN, other_graders
@@ -94,6 +94,7 @@ class JudgeAgreement:
 
         known = self.evidence
         lines = [f"{known.basis} Verdicts from {known.judge}." if known.grader else known.basis]
+        lines += [worth_in_words(self.result.worth)] if self.result else []
         notes = [*known.notes, *(page.caveats(known.grader) if known.grader and self.result else [])]
         eyebrow = f"{known.name} · judge agreement"
         return page.headline(
@@ -156,6 +157,8 @@ class JudgeAgreement:
             "weighted_kappa": self.weighted_kappa and asdict(self.weighted_kappa),
             "clusters": self.pairs.cluster.nunique(),
             "corrected": asdict(corrected) if corrected else None,
+            "labels_alone": asdict(self.correction.alone) if self.correction.alone else None,
+            "worth": self.result.worth if self.result else None,
             "sentence": self.sentence,
             "notes": [self.evidence.basis, *self.evidence.notes, self.correction.why, *self.correction.notes],
         }
@@ -172,4 +175,10 @@ class JudgeAgreement:
                 f"Corrected pass rate {found.estimate:.0%} (95% interval {found.low:.0%} to {found.high:.0%}, "
                 f"{found.method}); the judge's own is {found.raw:.0%}."
             )
+        if alone := self.correction.alone:
+            lines.append(
+                f"By the labels alone, {alone.estimate:.0%} of {alone.n:,} pass "
+                f"(95% interval {alone.low:.0%} to {alone.high:.0%})."
+            )
+        lines += [worth_in_words(self.result.worth)] if self.result else []
         return "\n  ".join(filter(None, [self.sentence, *lines, *self.as_json()["notes"]]))
