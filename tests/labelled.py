@@ -7,7 +7,7 @@ from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
 from tide_lab.records.verdict import JudgeIdentity, Judging, Verdict
 
 RUN, MODEL, CRITIQUE = "secret-run", "secret-model", "The secret critique."
-SECRETS = (RUN, MODEL, CRITIQUE, "secret prompt", "grounded", "Failed check", "approximate", "disagreement")
+SECRETS = (RUN, MODEL, CRITIQUE, "grounded", "Failed check", "approximate", "disagreement")
 
 
 def trace(number, answer=None, **fields):

@@ -21,7 +21,7 @@ LAZY = {
     "records.trace": {"display"},
     "judging.rubrics.ruling_form": {"display"},
     "display.trace_view": {"labelling"},
-    "labelling.labeller": {"failures"},
+    "labelling.questions": {"failures"},
     "studies.comparison": {"failures"},
 }
 

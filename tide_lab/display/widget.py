@@ -15,12 +15,12 @@ def _read(*names: str) -> str:
     return "\n".join((_PACKAGE / name).read_text(encoding="utf-8") for name in names)
 
 
-def script(name: str) -> str:
-    return _read("display/trace.js", "display/widget.js", name)
+def script(*names: str) -> str:
+    return _read("display/trace.js", "display/widget.js", *names)
 
 
-def styles(name: str) -> str:
-    return _read("display/tide.css", name)
+def styles(*names: str) -> str:
+    return _read("display/tide.css", *names)
 
 
 def pane() -> Any:

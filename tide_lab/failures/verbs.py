@@ -7,7 +7,7 @@ from tide_lab.errors import TideError
 from tide_lab.judging.blind import JudgingOptions, judge_runs
 from tide_lab.judging.judge import open_judge
 from tide_lab.judging.verbs import JudgingVerbs
-from tide_lab.labelling.queue import who
+from tide_lab.labelling.names import who
 from tide_lab.models.failures import ModelError
 from tide_lab.models.model import OFFLINE
 from tide_lab.records import files

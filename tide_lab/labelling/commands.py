@@ -1,4 +1,4 @@
-"""The commands that draw label sets, and take labels out to a spreadsheet and back."""
+"""The commands that draw label sets, and take labels out to a page or a spreadsheet and back."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +12,7 @@ labels = typer.Typer(no_args_is_help=True, help="Draw traces to label; send labe
 app.add_typer(labels, name="labels")
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A .csv or .xlsx file.")]
+SetName = Annotated[str, typer.Argument(metavar="SET", help="A label set, or a run for all its traces.")]
 Labeller = Annotated[str | None, typer.Option(metavar="NAME", help="Whose labels they are.")]
 ByModel = Annotated[bool, typer.Option("--by-model", help="The labeller is a model, not a person.")]
 Question = Annotated[str, typer.Option(help="overall, or the name of a failure type.")]
@@ -31,6 +32,9 @@ def draw(
     seed: int = 0,
     name: Annotated[str | None, typer.Option(help="A name for the set.")] = None,
     owner: Annotated[str | None, typer.Option(help="Who settles disagreements; by default, you.")] = None,
+    new_question: Annotated[
+        bool, typer.Option("--new-question", help="The question is new, though spelt like a known one.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Draw a set of traces to label, and record how it was drawn."""
@@ -49,6 +53,7 @@ def draw(
             seed=seed,
             name=name,
             owner=owner,
+            new_question=new_question,
         )
     row = set_progress(lab.workspace.labels, drawn)
     emit(as_json, row, _line(row))
@@ -67,9 +72,7 @@ def sets(as_json: Json = False) -> None:
 
 @labels.command()
 def sheet(
-    label_set: Annotated[
-        str, typer.Argument(metavar="SET", help="A label set, or a run for all its traces.")
-    ],
+    label_set: SetName,
     file: File,
     labeller: Labeller = None,
     by_model: ByModel = False,
@@ -89,10 +92,15 @@ def import_(
         str | None, typer.Option(help="For a table of your own: the run that it is about.")
     ] = None,
     question: Question = "overall",
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Take even rows whose label has been changed since.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Take in the labels of a spreadsheet: all of them, or none if a row is wrong."""
-    done = open_lab().import_labels(file, labeller=labeller, by_model=by_model, run=run, question=question)
+    """Take in the labels of a page or a spreadsheet: all of them, or none if a row is wrong."""
+    done = open_lab().import_labels(
+        file, labeller=labeller, by_model=by_model, run=run, question=question, overwrite=overwrite
+    )
     emit(as_json, vars(done), done)
 
 

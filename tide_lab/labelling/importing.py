@@ -1,17 +1,22 @@
 """Takes labels in from a table: all of them, or none."""
 
-import unicodedata
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tide_lab.errors import TideError
 from tide_lab.exchange.tables import read_flag, read_table
-from tide_lab.labelling.queue import masking_rules, refuse_mixed_labeller
-from tide_lab.labelling.sheets import read_verdict, row_id
+from tide_lab.labelling.merging import PAGE, outcome
+from tide_lab.labelling.names import Names, plain, refuse_mixed_labeller
+from tide_lab.labelling.owners import owners
+from tide_lab.labelling.questions import question_for, spelt
+from tide_lab.labelling.queue import masking_rules
+from tide_lab.labelling.sheets import row_id
 from tide_lab.masking.masker import mask_text
 from tide_lab.masking.rules import MaskingRules
+from tide_lab.records.base import utc_now, with_zone
 from tide_lab.records.label import OVERALL, Label
 from tide_lab.records.run import Run
 from tide_lab.suites.workspace import Workspace
@@ -21,8 +26,12 @@ _NAMES = {
     "label": ("label", "verdict", "human", "pass", "passed", "grade"),
     "note": ("note", "notes", "comment", "comments", "critique"),
     "labeller": ("labeller", "labeler"),
-    **{name: (name,) for name in ("id", "scenario", "repeat", "run", "by", "ruling", "blind", "at")},
+    **{
+        name: (name,)
+        for name in ("id", "scenario", "repeat", "run", "by", "ruling", "blind", "at", "page_time")
+    },
 }
+_Key = tuple[str, str, str, bool]
 
 
 @dataclass(frozen=True)
@@ -32,28 +41,35 @@ class Imported:
     blank: int
     labellers: dict[str, str]  # each is a "person" or a "model"
     label_sets: list[str]
+    outdated: int = 0  # rows that were left out, since their label has been changed since
 
     def __repr__(self) -> str:
         names = ", ".join(f"{name} (a {by})" for name, by in self.labellers.items())
-        return (
+        text = (
             f"{counted(self.added, 'label')} added{names and f', from {names}'}; "
             f"{self.unchanged:,} already known, {counted(self.blank, 'row')} left blank."
         )
+        if self.outdated:
+            text += (
+                f" Left out: {counted(self.outdated, 'row')} older than the label that stands. "
+                "To take those too, give --overwrite (overwrite=True)."
+            )
+        return text
 
 
 class _Reader:
     def __init__(
         self, workspace: Workspace, labeller: str | None, model: bool, run: str | None, question: str
     ) -> None:
-        self.labeller, self.model, self.run, self.question = labeller, model, run, question
+        self.labeller, self.model, self.run = labeller, model, run
         self.open = cache(lambda name: Run(workspace, name))
-        self.masking = cache(
-            lambda name: (
-                masking_rules(self.open(name))
-                if name.partition("@")[0] in workspace.run_names()
-                else MaskingRules()
-            )
+        kept = cache(
+            lambda name: self.open(name) if name.partition("@")[0] in workspace.run_names() else None
         )
+        self.masking = cache(lambda name: masking_rules(own) if (own := kept(name)) else MaskingRules())
+        self.asked = cache(lambda name, question: question_for(kept(name), question))
+        self.spelt = cache(lambda name: spelt(self.open(name), question))
+        self.names = Names(workspace.labels)
         place = {"hash", "scenario", "repeat"}
         subjects = [
             x.model_dump(include=place | {"question", "label_set", "run"}) for x in workspace.labels.latest()
@@ -64,29 +80,32 @@ class _Reader:
             for item in drawn.items
         ]
         self.subjects = {row_id(own["label_set"], own["question"], own["hash"]): own for own in subjects}
-        drawn = (item for own in workspace.labels.sets().values() for item in own.items)
-        self.known = {x.labeller for x in workspace.labels.latest()} | {n for x in drawn for n in x.labellers}
-        self.spelling = {_plain(name): name for name in sorted(self.known)}
+        self.scaled = {(x.hash, x.question) for x in workspace.labels.latest() if x.level is not None}
 
-    def label(self, cells: dict[str, str]) -> Label | None:
-        """A note with no label is kept, as a deferral."""
-        if not cells["label"] and not cells["note"]:
+    def label(self, cells: dict[str, str], file: str) -> Label | None:
+        """A note with no label is kept, as a deferral. A page's empty row is a label that was taken back."""
+        if not (cells["label"] or cells["note"] or cells["page_time"]):
             return None
         subject = self._subject(cells)
         if not (labeller := (self.labeller or cells["labeller"]).strip()):
             raise TideError("it names no labeller; fill in that column, or give --labeller NAME")
-        if labeller not in self.known:
-            labeller = self.spelling.setdefault(_plain(labeller), labeller)
         if (by := cells["by"].lower() or "person") not in ("person", "model"):
             raise TideError("'by' is neither person nor model; write one of them")
+        answer = self.asked(subject["run"], subject["question"]).read(cells["label"])
+        was_scaled = (subject["hash"], subject["question"]) in self.scaled
+        if was_scaled and cells["label"].isdecimal() and answer and answer.level is None:
+            raise TideError("its label is on a scale whose run or judge is gone; write pass or fail")
         return Label(
             **subject,
-            labeller=labeller,
+            labeller=self.names(labeller),
             by="model" if self.model or by == "model" else "person",
-            verdict=read_verdict(cells["label"], subject["question"]) or "defer",
+            verdict=answer.verdict if answer else "defer" if cells["note"] else "withdrawn",
+            level=answer.level if answer else None,
             note=mask_text(cells["note"], self.masking(subject["run"])),
             ruling=bool(read_flag(cells["ruling"])),
             blind=read_flag(cells["blind"]) is not False,
+            source=PAGE + cells["page_time"] if cells["page_time"] else file,
+            at=_when(cells["page_time"]),
         )
 
     def _subject(self, cells: dict[str, str]) -> dict[str, Any]:
@@ -106,7 +125,7 @@ class _Reader:
                 f"'{scenario}' has several repeats; add a column 'repeat', or give --run {name}@0"
             )
         trace = run.trace(scenario, int(repeat) if repeat else None)
-        about = {"hash": trace.hash, "question": self.question, "run": run.name}
+        about = {"hash": trace.hash, "question": self.spelt(name), "run": run.name}
         return about | {"scenario": trace.scenario, "repeat": trace.repeat}
 
 
@@ -117,42 +136,63 @@ def import_labels(
     model: bool = False,
     run: str | None = None,
     question: str = OVERALL,
+    overwrite: bool = False,
 ) -> Imported:
     table = read_table(path, [name for names in _NAMES.values() for name in names])
     columns = {key: table.find(*names) for key, names in _NAMES.items()}
     table.column(columns["label"] or "label")
     reader, store = _Reader(workspace, labeller, model, run, question), workspace.labels
-    found: dict[tuple[str, str, str, bool], tuple[int, Label]] = {}
-    # An exported row that nobody edited must not undo a change of mind made since.
-    exported = {(_key(x), x.verdict, x.note, x.at.isoformat()) for x in store.history()}
-    blank = unedited = 0
+    lines: dict[_Key, list[Label]] = {}
+    for line in store.history():
+        lines.setdefault(_key(line), []).append(line)
+    owner_of = cache(lambda asked: owners(store, asked))
+    labels: list[Label] = []
+    new: dict[_Key, Label] = {}
+    first: dict[_Key, tuple[int, str, int | None]] = {}
+    blank = outdated = 0
     for row in table.rows:
         cells = {key: row.cells[name].strip() if name else "" for key, name in columns.items()}
         try:
-            label = reader.label(cells)
-            if label is None:
+            if (label := reader.label(cells, path.name)) is None:
                 blank += 1
-            elif (_key(label), label.verdict, label.note, cells["at"]) in exported:
-                unedited += 1
-            elif (first := found.setdefault(_key(label), (row.number, label)))[1].verdict != label.verdict:
-                raise TideError(f"row {first[0]} gives the same answer another label; make them agree")
+                continue
+            labels.append(label)
+            own = lines.get(key := _key(label), [])
+            said = first.setdefault(key, (row.number, label.verdict, label.level))
+            if said[1:] != (label.verdict, label.level):
+                raise TideError(f"row {said[0]} gives the same answer another label; make them agree")
+            found = outcome(label, own, cells["at"])
+            if found == "outdated" and not overwrite:
+                outdated += 1
+            elif found != "known":
+                owner = owner_of(label.question).get(label.hash, label.labeller) if label.ruling else None
+                if owner and plain(owner) != plain(label.labeller):
+                    raise TideError(
+                        f"it is a ruling on a trace that is for {owner} to settle; clear 'ruling'"
+                    )
+                if found == "outdated":
+                    label.at = utc_now()
+                if own and not cells["blind"]:
+                    label.blind = own[-1].blind
+                new.setdefault(key, label)
         except (TideError, ValueError) as error:
             raise TideError(f"{table.place(row)}: {error}") from None
-    labels = [label for _, label in found.values()]
     refuse_mixed_labeller(store, [(label.labeller, label.by) for label in labels])
-    known = {_key(label): (label.verdict, label.note) for label in store.latest()}
-    new = [label for label in labels if known.get(_key(label)) != (label.verdict, label.note)]
-    store.add(new)
+    store.add(new.values())
     sets = sorted({label.label_set for label in labels if label.label_set})
-    return Imported(
-        len(new), unedited + len(labels) - len(new), blank, {x.labeller: x.by for x in labels}, sets
-    )
+    names = {label.labeller: str(label.by) for label in labels}
+    return Imported(len(new), len(labels) - len(new) - outdated, blank, names, sets, outdated)
 
 
-def _plain(name: str) -> str:
-    """A spreadsheet that turns "ana" into "Ana" must not make two people of her."""
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+def _when(page_time: str) -> datetime:
+    """Never later than now, or a browser's fast clock would outrank every label given after this."""
+    if not page_time:
+        return utc_now()
+    try:
+        return min(with_zone(datetime.fromisoformat(page_time)), utc_now())
+    except ValueError:
+        raise TideError("its page_time is not a time; import the file as the page saved it") from None
 
 
-def _key(label: Label) -> tuple[str, str, str, bool]:
+def _key(label: Label) -> _Key:
     return label.hash, label.question, label.labeller, label.ruling

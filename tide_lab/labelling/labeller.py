@@ -1,88 +1,71 @@
 """The labeller. The browser is sent nothing but the conversation until that trace has its label."""
 
-from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import traitlets
 
 from tide_lab.display.markup import macros
-from tide_lab.display.trace_view import Side, blind_view
-from tide_lab.display.widget import Widget, pane, script
+from tide_lab.display.trace_view import Side
+from tide_lab.display.widget import Widget, pane, script, styles
 from tide_lab.judging.graders import Grader, grader_of
 from tide_lab.labelling.labels import label_table
-from tide_lab.labelling.queue import Answer, LabelQueue
-from tide_lab.records.label import OVERALL, Standard
+from tide_lab.labelling.questions import word_for
+from tide_lab.labelling.queue import LabelQueue, Verdict
+from tide_lab.records.label import Label, Standard
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Key, verdict, word. To say "yes, it has this failure" is to fail the trace on that question.
-_OVERALL = [("p", "pass", "Pass"), ("f", "fail", "Fail"), ("d", "defer", "Defer")]
-_ONE_TYPE = [("y", "fail", "Yes"), ("n", "pass", "No"), ("d", "defer", "Defer")]
-_MOST_STEPS = 60  # in the progress bar, each a button
-
 
 class Labeller(Widget):
     _esm = script("labelling/labeller.js")
-    head, reading, controls = pane(), pane(), pane()
+    _css = styles("display/widget.css", "labelling/labeller.css")
+    reading = pane()
     state = traitlets.Dict().tag(sync=True)
 
     def __init__(self, queue: LabelQueue) -> None:
-        super().__init__()
         self._queue = queue
         self._place = queue.next_open()
-        self._answers = _OVERALL if queue.drawn.question == OVERALL else _ONE_TYPE
         self._revealed: set[int] = set()
-        self._restored = ""  # the note of a label that was just undone
+        self._notes: dict[int, str] = {}  # as each was last sent to the browser
         self._last = ""
         self._show()
+        super().__init__()
 
     @property
     def labels(self) -> "pd.DataFrame":
         """This labeller's own, in this set."""
         return label_table(list(self._queue.given.values()))
 
-    def _do_give(self, place: int, note: str, verdict: Answer) -> None:
-        earlier = self._queue.given.get(place)
+    def _do_note(self, place: int, note: str, final: bool = False) -> None:
+        """Only a note that was edited here is written, so that an older labeller cannot blank a newer one."""
+        if place == len(self._queue.items):
+            return
+        if note.strip() != self._notes.get(place, ""):
+            self._queue.draft(place, note)
+        if final and (label := self._queue.given.get(place)):
+            self._queue.give(place, label.verdict, self._queue.note(place), level=label.level)
+
+    def _do_give(self, place: int, note: str, verdict: Verdict, level: int | None = None) -> None:
+        queue = self._queue
+        self._do_note(place, note)
+        earlier = queue.given.get(place)
         blind = place not in self._revealed and (earlier is None or earlier.blind)
-        self._queue.give(place, verdict, note, blind=blind)
-        self._turn_to(
-            self._queue.next_open(place), f"Trace {place + 1} saved as {self._words[verdict].lower()}"
-        )
+        queue.give(place, verdict, queue.note(place), level=level, blind=blind)
+        self._place = queue.next_open(place)
+        self._last = f"Trace {place + 1} saved as {word_for(queue.given[place])}"
 
     def _do_go(self, place: int, note: str, to: int) -> None:
-        changed = (earlier := self._queue.given.get(place)) and earlier.note != note.strip()
-        if earlier and changed:
-            self._queue.give(place, earlier.verdict, note)
-        self._turn_to(
-            min(max(to, 0), len(self._queue.items)), f"Saved the note on trace {place + 1}" if changed else ""
-        )
+        self._do_note(place, note, final=True)
+        self._place, self._last = min(max(to, 0), len(self._queue.items)), ""
 
     def _do_undo(self, place: int, note: str) -> None:
-        before = dict(self._queue.given)
+        self._do_note(place, note, final=True)
         if (undone := self._queue.undo()) is None:
             self._last = "Nothing to undo"
         else:
-            self._turn_to(undone, f"Undid the last change to {undone + 1}")
-            self._restored = before[undone].note
-
-    def _turn_to(self, place: int, remark: str) -> None:
-        self._place, self._last, self._restored = place, remark, ""
-
-    @property
-    def _words(self) -> dict[str, str]:
-        return {verdict: word for _, verdict, word in self._answers}
-
-    @cached_property
-    def _meaning(self) -> str:
-        """The definition of the failure type that is asked about."""
-        from tide_lab.failures.labels import taxonomy_of
-
-        if (question := self._queue.drawn.question) == OVERALL:
-            return ""
-        taxonomy = taxonomy_of(self._queue.run).read()
-        return taxonomy.types[key].definition if (key := taxonomy.find(question)) else ""
+            self._place, self._last = undone, f"Undid the last change to {undone + 1}"
 
     @cached_property
     def _grader(self) -> Grader:
@@ -90,33 +73,36 @@ class Labeller(Widget):
         grader = grader_of(self._queue.run)
         return grader_of(self._queue.run, "judge") if grader.from_labels else grader
 
-    def _show(self) -> None:
-        queue, place, parts = self._queue, self._place, macros("labelling/labeller.html")
-        label, total = queue.given.get(place), len(queue.items)
-        counts = Counter(label.verdict for label in queue.given.values())
-        steps = [queue.given[n].verdict if n in queue.given else "" for n in range(total)]
-        few = steps if total <= _MOST_STEPS else None
-        self.head = parts.head(queue, place, counts, self._words, few, self._meaning)
-        self.controls = parts.controls(self._answers, label and label.verdict, place == total, self._last)
-        if place == total:
-            self.reading = parts.end(queue, counts, self._words, steps)
+    def _reading(self, place: int, label: Label | None) -> str:
+        queue = self._queue
+        others = [(word_for(other), other) for other in queue.disputes.get(queue.items[place].hash, [])]
+        if label and label.verdict != "defer":
+            self._revealed.add(place)
+            own = {label.question: Standard(label.verdict == "pass", label.by, [label])}
+            side = Side.of(queue.run, queue.keys[place], self._grader)
+            body, source = side.view(labels=own).body, [queue.run.name, *queue.run.rows[side.key].models]
         else:
-            others = queue.disputes.get(queue.items[place].hash, [])
-            if label and label.verdict != "defer":
-                self._revealed.add(place)
-                own = {label.question: Standard(label.verdict == "pass", label.by, [label])}
-                side = Side.of(queue.run, queue.keys[place], self._grader)
-                view, source = side.view(labels=own), [queue.run.name, *queue.run.rows[side.key].models]
-            else:
-                view, source = blind_view(queue.trace(place)), []
-            self.reading = parts.reading(view.body, source, others, self._words)
-        self.state = {
+            body, source = queue.blind_view(place), []
+        return str(macros("labelling/labeller.html").reading(body, source, others))
+
+    def _show(self) -> None:
+        queue, place, given = self._queue, self._place, self._queue.given
+        label, done = given.get(place), place == len(queue.items)
+        self._notes[place] = "" if done else queue.note(place)
+        self.reading = "" if done else self._reading(place, label)
+        self.state = queue.question.as_json() | {
+            "labeller": queue.labeller,
+            "by": queue.by,
+            "ruling": queue.ruling,
+            "reveals": True,
+            "notice": queue.notice,
+            "steps": "".join(given[n].verdict[0] if n in given else "-" for n in range(len(queue.items))),
             "place": place,
-            "done": place == total,
+            "done": done,
             "verdict": label and label.verdict,
-            "note": label.note if label else self._restored,
-            "answers": self._answers,
-            "prompt": "Why do you rule so?" if queue.ruling else "What is the first thing that went wrong?",
+            "level": label and label.level,
+            "note": self._notes[place],
+            "last": self._last,
         }
 
     def __repr__(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Set
 from typing import TYPE_CHECKING, Any
 
+from tide_lab.labelling.names import plain
 from tide_lab.records.label import OVERALL, Label, LabelSet, LabelStore, Standard
 from tide_lab.records.run import Run
 from tide_lab.records.run_folder import Key
@@ -56,7 +57,9 @@ def labels_of(store: LabelStore, run: Run | None) -> list[Label]:
 def label_table(labels: list[Label]) -> "pd.DataFrame":
     import pandas as pd
 
-    return pd.DataFrame([vars(label) for label in labels], columns=[*_COLUMNS, "label_set", "hash", "at"])
+    return pd.DataFrame(
+        [vars(label) for label in labels], columns=[*_COLUMNS, "label_set", "hash", "at", "level"]
+    )
 
 
 SET_COLUMNS = [
@@ -76,10 +79,10 @@ SET_COLUMNS = [
 def set_progress(store: LabelStore, drawn: LabelSet) -> dict[str, Any]:
     """`labelled` is by people, and `left` is how many each named person has still to pass or fail."""
     standard = store.standard(drawn.question)
-    given = {(x.hash, x.labeller) for x in store.latest(drawn.question) if x.verdict != "defer"}
+    given = {(x.hash, plain(x.labeller)) for x in store.latest(drawn.question) if x.verdict != "defer"}
     left: dict[str, int] = {}
     for content, name in sorted({(item.hash, name) for item in drawn.items for name in item.labellers}):
-        left[name] = left.get(name, 0) + ((content, name) not in given)
+        left[name] = left.get(name, 0) + ((content, plain(name)) not in given)
     said = [standard[item.hash] for item in drawn.items if item.hash in standard]
     counts = [
         len(drawn.items),

@@ -1,44 +1,36 @@
 """One labeller's queue: their share of a set, the labels that they have given, and undo."""
 
-import getpass
-import os
-from collections.abc import Iterable
 from typing import Literal
 
+from tide_lab.display.trace_view import blind_view
 from tide_lab.errors import TideError, suggest
+from tide_lab.labelling.drafts import Drafts
 from tide_lab.labelling.labels import disputed
+from tide_lab.labelling.names import plain, refuse_mixed_labeller
+from tide_lab.labelling.owners import owners
+from tide_lab.labelling.policy import Policy
+from tide_lab.labelling.questions import question_for
 from tide_lab.labelling.sampling import keys_now
 from tide_lab.labelling.thumbs import thumbed
+from tide_lab.labelling.undo import changes
 from tide_lab.masking.masker import mask_text
 from tide_lab.masking.rules import MaskingRules
 from tide_lab.records.base import utc_now
-from tide_lab.records.label import OVERALL, Drawn, Label, LabelSet, LabelStore
+from tide_lab.records.label import OVERALL, Drawn, Label, LabelSet
 from tide_lab.records.run import Run
 from tide_lab.records.trace import Trace
+from tide_lab.wording import counted
 
-Answer = Literal["pass", "fail", "defer", "withdrawn"]
-
-
-def who(name: str | None) -> str:
-    """The name given, or else the login's."""
-    return (name or "").strip() or os.environ.get("JUPYTERHUB_USER") or getpass.getuser()
+Verdict = Literal["pass", "fail", "defer", "withdrawn"]
 
 
 def masking_rules(run: Run) -> MaskingRules:
     return suite.config.masking if (suite := run.suite) else MaskingRules()
 
 
-def refuse_mixed_labeller(store: LabelStore, claims: Iterable[tuple[str, str]]) -> None:
-    """A name is a person's or a model's, never both, so that one's label cannot replace the other's."""
-    known = {label.labeller: str(label.by) for label in store.history()}
-    for name, by in claims:
-        if known.setdefault(name, by) != by:
-            raise TideError(f"'{name}' has labelled as a {known[name]}; a {by}'s labels need another name")
-
-
 def share_of(drawn: LabelSet, labeller: str) -> list[Drawn]:
     """Traces with the same content are asked about once."""
-    own = {item.hash: item for item in drawn.items if not item.labellers or labeller in item.labellers}
+    own = {x.hash: x for x in drawn.items if not x.labellers or plain(labeller) in map(plain, x.labellers)}
     if not own:
         names = sorted({name for item in drawn.items for name in item.labellers})
         raise TideError(
@@ -48,7 +40,10 @@ def share_of(drawn: LabelSet, labeller: str) -> list[Drawn]:
 
 
 class LabelQueue:
-    """With `ruling`, it holds the traces that people disagree about, and its labels settle them."""
+    """With `ruling`, it holds the traces that people disagree about, and its labels settle them.
+
+    It keeps no label in memory, so that two that are open at once each see the other's.
+    """
 
     def __init__(
         self, run: Run, drawn: LabelSet, labeller: str, *, model: bool = False, ruling: bool = False
@@ -59,22 +54,29 @@ class LabelQueue:
         refuse_mixed_labeller(self._store, [(labeller, self.by)])
         self.disputes = disputed(self._store, drawn.question) if ruling else {}
         self._by_thumb: set[str] = set()
-        if ruling:
-            self.items = list({x.hash: x for x in drawn.items if x.hash in self.disputes}.values())
-        else:
-            self.items = self._thumbs_first(share_of(drawn, labeller))
+        self.notice = ""
+        self.items = self._to_settle() if ruling else self._thumbs_first(share_of(drawn, labeller))
         self.keys = keys_now(run, self.items)
-        places = {item.hash: place for place, item in enumerate(self.items)}
-        self.given: dict[int, Label] = {
-            places[label.hash]: label
-            for label in sorted(self._store.latest(drawn.question), key=lambda label: label.at)
-            if label.hash in places and (label.labeller, label.ruling) == (labeller, ruling)
+        self.question = question_for(run, drawn.question)
+        self._places = {item.hash: place for place, item in enumerate(self.items)}
+        self._drafts = Drafts(self._store.folder, labeller, drawn.question, ruling)
+        self._policy = Policy(run, {run.name})
+
+    def _to_settle(self) -> list[Drawn]:
+        found = {item.hash: item for item in self.drawn.items if item.hash in self.disputes}
+        others = {
+            content: owner
+            for content, owner in owners(self._store, self.drawn.question).items()
+            if content in found and plain(owner) != plain(self.labeller)
         }
-        self._undo: list[tuple[int, Label | None]] = [
-            (place, None)
-            for place, label in self.given.items()
-            if label.label_set == self._set_of(label.hash)
-        ]
+        if names := sorted(set(others.values())):
+            if len(others) == len(found):
+                raise TideError(
+                    f"what is disputed in '{self.drawn.name or self.run.name}' was labelled in a set that is "
+                    f"for its owner to settle; if that is you, give owner={' or '.join(map(repr, names))}"
+                )
+            self.notice = f"Left out: {counted(len(others), 'dispute')} for {' or '.join(names)} to settle."
+        return [item for content, item in found.items() if content not in others]
 
     def _thumbs_first(self, own: list[Drawn]) -> list[Drawn]:
         """Traces with a thumb that nobody else has read come before the set, and those in it before the rest.
@@ -104,51 +106,72 @@ class LabelQueue:
     def trace(self, place: int) -> Trace:
         return self.run.trace(*self.keys[place])
 
+    def blind_view(self, place: int) -> str:
+        trace = self.trace(place)
+        return blind_view(trace, self._policy.may_show(self.run, trace)).body
+
+    def _lines(self) -> list[Label]:
+        own = self.labeller, self.drawn.question, self.ruling
+        return [
+            x
+            for x in self._store.history()
+            if (x.labeller, x.question, x.ruling) == own and x.hash in self._places
+        ]
+
+    @property
+    def given(self) -> dict[int, Label]:
+        """By place."""
+        last = {self._places[label.hash]: label for label in self._lines()}
+        return {place: label for place, label in last.items() if label.verdict != "withdrawn"}
+
     def next_open(self, after: int = -1) -> int:
         """The index of the next unlabelled trace, wrapping round; `len(items)` if there is none."""
-        order = [*range(after + 1, len(self.items)), *range(after + 1)]
-        return next((place for place in order if place not in self.given), len(self.items))
+        order, given = [*range(after + 1, len(self.items)), *range(after + 1)], self.given
+        return next((place for place in order if place not in given), len(self.items))
 
-    def give(self, place: int, verdict: Answer, note: str = "", *, blind: bool = True) -> None:
-        earlier = self.given.get(place)
-        note = mask_text(note.strip(), self._masking)
-        if earlier and earlier.verdict == verdict:
-            if earlier.note == note:
-                return
-            blind = earlier.blind  # only the note is new
-        self._write(place, self._label(place, verdict, note, blind))
-        self._undo.append((place, earlier))
+    def note(self, place: int) -> str:
+        """The label's, unless another has been typed since."""
+        label, draft = self.given.get(place), self._drafts.read(self.items[place].hash)
+        if label and label.note and (draft is None or draft.at < label.at):
+            return label.note
+        return draft.note if draft else ""
 
-    def undo(self) -> int | None:
-        """Puts back what stood before the last label, as a new line. Returns that trace's place."""
-        if not self._undo:
-            return None
-        place, earlier = self._undo[-1]
-        again = earlier and earlier.model_copy(update={"at": utc_now()})
-        self._write(place, again or self._label(place, "withdrawn", "", self.given[place].blind))
-        self._undo.pop()
-        return place
+    def draft(self, place: int, note: str) -> None:
+        self._drafts.write(self.items[place].hash, mask_text(note.strip(), self._masking))
 
-    def _label(self, place: int, verdict: Answer, note: str, blind: bool) -> Label:
-        item = self.items[place]
-        return Label(
+    def give(
+        self, place: int, verdict: Verdict, note: str = "", *, level: int | None = None, blind: bool = True
+    ) -> None:
+        item, earlier = self.items[place], self.given.get(place)
+        same = earlier is not None and (earlier.verdict, earlier.level) == (verdict, level)
+        label = Label(
             hash=item.hash,
             question=self.drawn.question,
             labeller=self.labeller,
             by=self.by,
             verdict=verdict,
-            note=note,
+            level=level,
+            note=mask_text(note.strip(), self._masking),
             ruling=self.ruling,
-            blind=blind,
+            blind=earlier.blind if earlier and same else blind,
             label_set=self._set_of(item.hash),
             run=self.run.name,
             scenario=item.scenario,
             repeat=item.repeat,
         )
+        if not (earlier and same and earlier.note == label.note):
+            self._store.add([label])
+        self._drafts.remove(item.hash)
 
-    def _write(self, place: int, label: Label) -> None:
-        self._store.add([label])
-        if label.verdict == "withdrawn":
-            del self.given[place]
-        else:
-            self.given[place] = label
+    def undo(self) -> int | None:
+        """Puts back what stood before the last change in this set, as a new line. Returns that trace's place."""
+        last = {pair[0].hash: pair for pair in changes(self._lines(), lambda label: label.hash)}
+        own = [pair for content, pair in last.items() if pair[0].label_set == self._set_of(content)]
+        if not own:
+            return None
+        change, earlier = max(own, key=lambda pair: pair[0].at)
+        again = earlier or change.model_copy(update={"verdict": "withdrawn", "level": None, "note": ""})
+        if again.verdict == "withdrawn" and change.note:
+            self._drafts.write(change.hash, change.note)
+        self._store.add([again.model_copy(update={"at": utc_now(), "undoes": True, "source": None})])
+        return self._places[change.hash]

@@ -139,7 +139,6 @@ def share(drawn: LabelSet, among: Sequence[str], overlap: float) -> LabelSet:
     """Everyone gets the share `overlap` of the traces. The rest are dealt out in turn."""
     if not 0 <= overlap <= 1:
         raise TideError(f"the overlap is {overlap}; give a share from 0 to 1, such as 0.2")
-    among = among.split(",") if isinstance(among, str) else among
     names = list(dict.fromkeys(name.strip() for name in among if name.strip()))
     if not names:
         return drawn

@@ -1,19 +1,24 @@
-"""Labels as rows of a spreadsheet: a blind sheet to fill in, and what its cells mean when it comes back."""
+"""Labels as rows of a spreadsheet: a blind sheet to fill in, and the export of everyone's labels."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from tide_lab.errors import TideError
-from tide_lab.exchange.tables import read_flag, write_table
+from tide_lab.exchange.tables import read_table, write_table
 from tide_lab.exchange.transcript import tool_outputs, transcript
+from tide_lab.labelling.policy import Policy
+from tide_lab.labelling.questions import question_for, word_for
 from tide_lab.records.base import digest
-from tide_lab.records.label import OVERALL, Label, LabelSet
+from tide_lab.records.label import Label, LabelSet
+from tide_lab.records.run import Run
 from tide_lab.records.trace import Trace
 
 _CELL = 30_000  # characters; a workbook's cell holds 32,767
-_WIDTHS = {"question": 18, "conversation": 90, "label": 10, "note": 40, "tool": 70}
+_WIDTHS = {"question": 18, "conversation": 90, "label": 10, "note": 40, "tool": 70, "policy": 90}
 _LINE_HEIGHT, _TALLEST = 15, 409  # points
+_EDITABLE = ["label", "note", "labeller", "by", "ruling"]
+_EXPORT = ["id", "run", "scenario", "repeat", "question", *_EDITABLE, "blind", "label_set", "at"]
 
 
 def row_id(label_set: str | None, question: str, content: str) -> str:
@@ -21,32 +26,23 @@ def row_id(label_set: str | None, question: str, content: str) -> str:
     return f"t{digest([label_set, question, content])[:12]}"
 
 
-def word_for(verdict: str, question: str) -> str:
-    return verdict if question == OVERALL else {"fail": "yes", "pass": "no"}.get(verdict, verdict)
-
-
-def read_verdict(text: str, question: str) -> Literal["pass", "fail", "defer"] | None:
-    """For one failure type, "yes" means that the trace has it, which is a fail. "Pass" is always a pass."""
-    word = text.strip().casefold()
-    if word in ("defer", "deferred", "d", "skip", "unsure", "?"):
-        return "defer"
-    if (flag := read_flag(text)) is None:
-        return None
-    literal = question == OVERALL or word in ("pass", "passed", "p", "fail", "failed", "f")
-    return "pass" if flag == literal else "fail"
-
-
 def write_sheet(
-    path: Path, drawn: LabelSet, traces: Iterable[Trace], own: dict[str, Label], labeller: str, by: str
+    path: Path,
+    run: Run,
+    drawn: LabelSet,
+    traces: Iterable[Trace],
+    own: dict[str, Label],
+    labeller: str,
+    by: str,
 ) -> Path:
     """`own` is what this labeller has said already, by content hash."""
     import pandas as pd
 
     if path.exists():
         raise TideError(f"{path} is already there, and may hold labels; pick another name, or remove it")
-    asked = "Does this answer pass? Write pass, fail or defer."
-    if drawn.question != OVERALL:
-        asked = f"Does it have the failure “{drawn.question}”? Write yes, no or defer."
+    question, policy = question_for(run, drawn.question), Policy(run, {run.name})
+    words = [answer.word.lower() for answer in question.answers]
+    asked = f"{question.text} Write {', '.join(words[:-1])} or {words[-1]}.\n{question.meaning}".strip()
     rows = []
     for trace in traces:
         label = own.get(trace.hash)
@@ -55,16 +51,18 @@ def write_sheet(
                 "id": row_id(drawn.name, drawn.question, trace.hash),
                 "question": asked,
                 **_cells("conversation", transcript(trace, outputs=False)),
-                "label": word_for(label.verdict, drawn.question) if label else "",
+                "label": word_for(label) if label else "",
                 "note": label.note if label else "",
                 **_cells("tool results", tool_outputs(trace)),
+                **(_cells("policy", trace.system) if policy.may_show(run, trace) else {}),
                 "labeller": labeller,
                 "by": by,
+                **({"at": label.at.isoformat()} if label else {}),
             }
         )
     write_table(path, pd.DataFrame(rows))
     if path.suffix.lower() == ".xlsx":
-        _format_workbook(path, [word_for(verdict, drawn.question) for verdict in ("pass", "fail", "defer")])
+        _format_workbook(path, words)
     return path
 
 
@@ -102,22 +100,27 @@ def _format_workbook(path: Path, words: list[str]) -> None:
     book.save(path)
 
 
-def write_labels(path: Path, labels: list[Label]) -> Path:
+def write_labels(path: Path, labels: list[Label], history: list[Label]) -> Path:
+    """It replaces a file only if that is an export which says nothing that `history` lacks."""
     import pandas as pd
 
-    plain = ["note", "labeller", "by", "ruling", "blind", "label_set"]
-    rows = [
-        [
-            row_id(x.label_set, x.question, x.hash),
-            x.run,
-            x.scenario,
-            x.repeat,
-            x.question,
-            word_for(x.verdict, x.question),
-            *(getattr(x, name) for name in plain),
-            x.at.isoformat(),
-        ]
-        for x in labels
-    ]
-    columns = ["id", "run", "scenario", "repeat", "question", "label", *plain, "at"]
-    return write_table(path, pd.DataFrame(rows, columns=columns))
+    if path.exists() and path.stat().st_size and not _is_stored(path, history):
+        raise TideError(f"{path} is already there, and may hold labels; pick another name, or remove it")
+    return write_table(path, pd.DataFrame(map(_exported, labels), columns=_EXPORT))
+
+
+def _exported(label: Label) -> dict[str, Any]:
+    id = row_id(label.label_set, label.question, label.hash)
+    return vars(label) | {"id": id, "label": word_for(label), "at": label.at.isoformat()}
+
+
+def _is_stored(path: Path, history: list[Label]) -> bool:
+    def said(row: dict[str, Any]) -> tuple[str, ...]:
+        return tuple(" ".join(str(row[name]).casefold().split()) for name in ("id", *_EDITABLE))
+
+    try:
+        table = read_table(path)
+    except TideError:
+        return False
+    stored = {said(_exported(label)) for label in history}
+    return list(table.columns) == _EXPORT and all(said(row.cells) in stored for row in table.rows)

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from tide_lab.errors import TideError, suggest
 from tide_lab.labelling import labels, sampling, thumb_import, thumbs
-from tide_lab.labelling.queue import LabelQueue, masking_rules, share_of, who
+from tide_lab.labelling.names import Names, plain, who
+from tide_lab.labelling.questions import spelt
+from tide_lab.labelling.queue import LabelQueue, masking_rules, share_of
 from tide_lab.records.label import OVERALL, LabelSet
 from tide_lab.records.run import Run
 from tide_lab.suites.verbs import Verbs
@@ -35,6 +37,7 @@ class LabellingVerbs(Verbs):
         seed: int = 0,
         name: str | None = None,
         owner: str | None = None,
+        new_question: bool = False,
     ) -> LabelSet:
         """Draws a set of traces to label, and records how. The same call finds the same set again.
 
@@ -51,11 +54,14 @@ class LabellingVerbs(Verbs):
             seed: The seed of the draw.
             name: A name for the set.
             owner: Who settles disagreements. By default, your login.
+            new_question: The question is a new one, though it is spelt much like one that is known.
         """
-        opened = self._open(run)
+        opened, names = self._open(run), Names(self.workspace.labels)
+        question = spelt(opened, question, new_question)
         keys = None if only is None else sampling.keys_of(opened, only)
         drawn = sampling.draw(opened, sample, by=by, only=keys, question=question, judge=judge, seed=seed)
-        return sampling.keep(opened, sampling.share(drawn, among, overlap), name, who(owner))
+        among = [names(one) for one in (among.split(",") if isinstance(among, str) else among)]
+        return sampling.keep(opened, sampling.share(drawn, among, overlap), name, names(who(owner)))
 
     def label(
         self,
@@ -77,8 +83,7 @@ class LabellingVerbs(Verbs):
         """
         from tide_lab.labelling.labeller import Labeller
 
-        drawn = self._label_set(run, who(labeller), sample=sample, **how)
-        return Labeller(LabelQueue(self.runs[drawn.run], drawn, who(labeller), model=by_model))
+        return Labeller(self._queue(run, labeller, by_model, sample=sample, **how))
 
     def settle(self, run: Traces, *, owner: str | None = None, question: str = OVERALL) -> "Labeller":
         """A widget in which a set's owner rules on the traces that labellers disagree about.
@@ -90,9 +95,11 @@ class LabellingVerbs(Verbs):
         """
         from tide_lab.labelling.labeller import Labeller
 
-        found, name = self._run_or_set(run), who(owner)
-        drawn = found if isinstance(found, LabelSet) else sampling.draw(found, question=question)
-        if drawn.owner not in (None, name):
+        found, name = self._run_or_set(run), Names(self.workspace.labels)(who(owner))
+        drawn = (
+            found if isinstance(found, LabelSet) else sampling.draw(found, question=spelt(found, question))
+        )
+        if drawn.owner and plain(drawn.owner) != plain(name):
             raise TideError(
                 f"'{drawn.name}' is for its owner to settle; if that is you, give owner={drawn.owner!r}"
             )
@@ -128,23 +135,27 @@ class LabellingVerbs(Verbs):
         from tide_lab.labelling.sheets import write_sheet
 
         drawn = self._label_set(run, who(None))
+        labeller = labeller and Names(self.workspace.labels)(labeller)
         items = share_of(drawn, labeller) if labeller else list({x.hash: x for x in drawn.items}.values())
         opened, given = self.runs[drawn.run], self.workspace.labels.latest(drawn.question)
         own = {label.hash: label for label in given if label.labeller == labeller and not label.ruling}
         traces = (opened.trace(*key) for key in sampling.keys_now(opened, items))
-        return write_sheet(Path(path), drawn, traces, own, labeller or "", "model" if by_model else "person")
+        return write_sheet(
+            Path(path), opened, drawn, traces, own, labeller or "", "model" if by_model else "person"
+        )
 
     def export_labels(self, path: str | Path, *, run: Run | str | None = None) -> Path:
         """Writes everyone's labels as a table. It is not blind, so send a labeller a `label_sheet`.
 
         Args:
-            path: An .xlsx or .csv file.
+            path: An .xlsx or .csv file. Only an earlier export that nobody has edited is replaced.
             run: Only the labels that apply to this run.
         """
         from tide_lab.labelling.sheets import write_labels
 
+        store = self.workspace.labels
         return write_labels(
-            Path(path), labels.labels_of(self.workspace.labels, self._open(run) if run else None)
+            Path(path), labels.labels_of(store, self._open(run) if run else None), store.history()
         )
 
     def import_labels(
@@ -155,8 +166,9 @@ class LabellingVerbs(Verbs):
         by_model: bool = False,
         run: Run | str | None = None,
         question: str = OVERALL,
+        overwrite: bool = False,
     ) -> "Imported":
-        """Imports a filled-in sheet, or any table of scenarios and labels. If a row is wrong, nothing is imported.
+        """Imports a page's file, a filled-in sheet, or any table of labels. If a row is wrong, nothing is imported.
 
         Args:
             path: The file.
@@ -164,11 +176,12 @@ class LabellingVerbs(Verbs):
             by_model: A model gave them, not a person.
             run: For a table of your own: the run that it is about.
             question: For a table of your own: "overall", or a failure type's name.
+            overwrite: Take even the rows whose label has been changed since they were written.
         """
         from tide_lab.labelling.importing import import_labels
 
         name = self._open(run).name if run else None
-        return import_labels(self.workspace, Path(path), labeller, by_model, name, question)
+        return import_labels(self.workspace, Path(path), labeller, by_model, name, question, overwrite)
 
     def thumb(self, run: Run | str, scenario: str, up: bool, comment: str = "", *, repeat: int = 0) -> None:
         """Records a user's thumbs up or down on one answer.
@@ -210,6 +223,11 @@ class LabellingVerbs(Verbs):
             for row, thumb in thumbs.thumbed(self._open(run))
         ]
         return pd.DataFrame(rows, columns=["scenario", "repeat", "thumb", "comment", "question"])
+
+    def _queue(self, given: Traces, labeller: str | None, by_model: bool, **how: Any) -> LabelQueue:
+        name = Names(self.workspace.labels)(who(labeller))
+        drawn = self._label_set(given, name, **how)
+        return LabelQueue(self.runs[drawn.run], drawn, name, model=by_model)
 
     def _run_or_set(self, given: Traces) -> Run | LabelSet:
         if not isinstance(given, str):

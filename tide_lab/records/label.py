@@ -35,6 +35,8 @@ class Label(Record):
     run: str  # where it was read; the label holds for the same content in any run
     scenario: str
     repeat: int = 0
+    undoes: bool = False  # it puts back what stood before this labeller's last change
+    source: str | None = None  # the file that it was imported from
     at: datetime = Field(default_factory=utc_now)
 
 
@@ -148,6 +150,9 @@ def _history(stamp: files.Stamp) -> list[Label]:
 
 def _settle(labels: list[Label]) -> Standard:
     labels = [label for label in labels if label.by == "person"] or labels
+    given = [label for label in labels if not label.ruling]
+    if given and all(label.verdict != labels[-1].verdict for label in given):
+        labels = given  # they have come to agree, so a ruling the other way has nothing left to settle
     verdicts = {labels[-1].verdict} if labels[-1].ruling else {label.verdict for label in labels}
     return Standard(None if len(verdicts) > 1 else verdicts == {"pass"}, labels[0].by, labels)
 
