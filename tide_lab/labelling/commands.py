@@ -71,6 +71,19 @@ def sets(as_json: Json = False) -> None:
 
 
 @labels.command()
+def page(
+    label_set: SetName,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An .html file.")],
+    labeller: Annotated[str, typer.Option(metavar="NAME", help="Whose share to write.")],
+    by_model: ByModel = False,
+    as_json: Json = False,
+) -> None:
+    """Write a blind, offline page in which someone can label with nothing installed."""
+    path = open_lab().label_page(label_set, file, labeller=labeller, by_model=by_model)
+    emit(as_json, {"path": path}, path)
+
+
+@labels.command()
 def sheet(
     label_set: SetName,
     file: File,

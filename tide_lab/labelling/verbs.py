@@ -121,6 +121,21 @@ class LabellingVerbs(Verbs):
         rows = [labels.set_progress(store, drawn) for drawn in store.sets().values()]
         return pd.DataFrame(rows, columns=labels.SET_COLUMNS)
 
+    def label_page(self, run: Traces, path: str | Path, *, labeller: str, by_model: bool = False) -> Path:
+        """Writes the labeller as one offline HTML file, for someone with nothing installed, and returns its path.
+
+        The page saves a file for `import_labels`.
+
+        Args:
+            run: A label set, or a run for all its traces.
+            path: An .html file. Only an earlier labelling page is replaced.
+            labeller: Whose share to write.
+            by_model: A model will label in it, not a person.
+        """
+        from tide_lab.labelling.page import write_page
+
+        return write_page(Path(path), self._queue(self._label_set(run, who(None)), labeller, by_model))
+
     def label_sheet(
         self, run: Traces, path: str | Path, *, labeller: str | None = None, by_model: bool = False
     ) -> Path:
