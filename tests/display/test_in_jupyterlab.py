@@ -130,7 +130,7 @@ def test_both_notebooks_run_on_the_sample(jupyter):
     lab = tl.Lab(jupyter.root / "tour")
     lab.init()
     tour = jupyter.open_file(lab.path / "notebooks/explore_failures.ipynb")
-    assert tour.page.locator(".vega-embed .marks").bounding_box()["width"] > 500
+    assert tour.page.locator(".vega-embed svg.marks").bounding_box()["width"] > 500
     cell = tour.page.locator(".cells button:enabled").first
     total = int(cell.inner_text().partition("/")[2])
     cell.click()

@@ -86,7 +86,7 @@ def test_labels_correct_the_share(lab, imported, cli):
     from tests.labelled import do
 
     labeller = lab.label(imported, question=QUESTION, sample=30, labeller="ana")
-    words = {word: verdict for _, verdict, word in labeller.state["answers"]}
+    words = {one["word"]: one["verdict"] for one in labeller.state["answers"]}
     for _ in range(30):
         odd = any(f"Question {n}?" in labeller.reading for n in range(1, 40, 2))
         do(labeller, "give", verdict=words["Yes" if odd else "No"])
