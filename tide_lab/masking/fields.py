@@ -9,6 +9,7 @@ from tide_lab.masking.words import FILLERS, MERCHANTS, PEOPLE, THINGS
 
 Role = Literal[
     "text",  # nothing is known
+    "tag",  # a dimension or a setting: as text, but one word alone is not guessed to be a name
     "name",
     "person",  # a name or a handle if it looks like one, as under "customer"
     "party",  # a person or a firm, as under "payer"

@@ -4,7 +4,12 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-TOKEN = re.compile(r"[^\W\d_]+(?:[\u0300-\u036f]+[^\W\d_]*)*|\d+")
+# Scripts that put no space between a word and the number or Latin word beside it: Thai, Japanese, Chinese, Korean.
+UNSPACED = "\u0e01-\u0e4f\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
+_LETTER = rf"[^\W\d_{UNSPACED}]"
+TOKEN = re.compile(rf"{_LETTER}+(?:[\u0300-\u036f]+{_LETTER}*)*|\d+|[{UNSPACED}]+")
+IN_UNSPACED = re.compile(f"[{UNSPACED}]")
+_ASCII_TOKEN = re.compile("[a-z]+|[0-9]+")
 
 # What may stand between a label and its value: `**: `, `": "`, ` is `.
 LINK = r"""[\s*_"'`\\)]{0,6}(?:(?:is|was|are)\b|[:=#–-])?[\s*_"'`\\:#(]{0,8}"""
@@ -27,7 +32,7 @@ class Finding(NamedTuple):
 
 def tokens_of(text: str) -> list[str]:
     if text.isascii():
-        return TOKEN.findall(text.lower())
+        return _ASCII_TOKEN.findall(text.lower())
     return [fold(token) for token in TOKEN.findall(text)]
 
 

@@ -11,12 +11,13 @@ from pydantic_core import to_jsonable_python
 
 from tide_lab.masking.dates import find_dates, joined_date
 from tide_lab.masking.fields import Role, role_of, settle
-from tide_lab.masking.findings import key_of, tokens_of
+from tide_lab.masking.finder import run_finder
+from tide_lab.masking.findings import Finding, key_of, tokens_of
 from tide_lab.masking.names import name_in_handle
 from tide_lab.masking.placeholders import PLACEHOLDER
-from tide_lab.masking.reading import Reading, read
+from tide_lab.masking.reading import Reading, outside, read
 from tide_lab.masking.rules import MaskingRules
-from tide_lab.masking.tables import header_beside, header_within, is_rows
+from tide_lab.masking.tables import HEADS, header_beside, header_within, is_rows
 from tide_lab.masking.values import is_name, kind_of
 from tide_lab.masking.vocabulary import (
     BY_FIELD,
@@ -37,6 +38,7 @@ DEEPEST = 100  # levels; what lies deeper is masked as text
 _DECIMAL = re.compile(r"[-+]?[$€£]?[\d,]+\.\d\d?|[-+]?[$€£][\d,]+")
 _HANDLE = re.compile(r"(?=.*\d)[^\W\d][\w.-]{2,40}")
 _NO_NUMBERS = ("amount", "label", "merchant", "person", "party", "name", "bare name")
+NAMES_A_THING = ("merchant", "label", "keep", "city")
 _DIGIT = re.compile(r"\d")
 
 
@@ -46,11 +48,18 @@ class Knowledge:
     def __init__(self, rules: MaskingRules) -> None:
         self.patterns = tuple((re.sub("[ -]", "_", kind).upper(), p) for kind, p in rules.patterns.items())
         self.keeps = _matcher(tuple(rules.keep)) if rules.keep else None
+        self.finder = rules.load_finder() if rules.finder else None
         self.vocabulary = Vocabulary()
         self.merchants = Vocabulary()
         self.readings: dict[str, Reading] = {}
         self.fields: dict[tuple[Role, str], tuple[str, str] | None] = {}  # the kind and key of a whole value
         self.codes: set[str] = set()  # such as MIA, the airport
+        self.parsed: dict[str, Any] = {}  # the JSON inside strings
+        self.keys: set[str] = set()
+        self.guesses: set[str] = set()
+        self._things: set[str] = set()  # what tool outputs name as a merchant, a product or a place
+        self._met: list[str] = []  # every value, in the order of the walk
+        self._extents: dict[int, tuple[Any, Place, int, int]] = {}  # by container: its part of that list
         self._places: dict[tuple[tuple[str, ...], str, Role | None], list[Place]] = {}
 
     def placeholders(self) -> set[str]:
@@ -60,8 +69,10 @@ class Knowledge:
     def places(self, names: tuple[str, ...], parent: str, outer: Role | None) -> list[Place]:
         """Worked out once for all the records that have these fields, whose names are learnt as text."""
         if (found := self._places.get((names, parent, outer))) is None:
+            self.keys.update(names)
             for name in names:
-                self.learn_text(name)
+                if self.learn_text(name).guesses and " " in name:
+                    self._note_guesses(name, outer)
             found = [self._place(name, parent, outer, names) for name in names]
             self._places[names, parent, outer] = found
         return found
@@ -74,6 +85,8 @@ class Knowledge:
             return under, "keep"
         if outer == "keep" and role in ("text", "id", "label"):
             return under, "keep"
+        if outer == "tag" and role == "text":
+            return under, "tag"
         if outer == "birth" and role in ("text", "label") and key.lower() not in ("type", "format", "source"):
             return under, "birth"
         return under, settle(role, holder, parent) if role in ("bare name", "city", "line") else role
@@ -81,36 +94,100 @@ class Knowledge:
     def learn(self, value: Any, key: str = "", role: Role | None = "text", depth: int = 0) -> None:
         """Walks any data. With no role, as in a JSON schema, the keys say nothing about the values."""
         if isinstance(value, str):
-            if value[-1:] in "}] \n" and (held := held_json(value, depth)) is not None:
+            if value[-1:] in "}] \n" and (held := self.json_in(value, depth)) is not None:
                 self.learn(held, key, role, depth + 1)
-            elif role in ("text", None) or (role, value) not in self.fields:
-                self.learn_text(value)
-                if role is not None and role != "text":
-                    self.fields[role, value] = self._field(role, value.strip())
+            else:
+                self.learn_value(value, role)
         elif isinstance(value, INERT):
             pass
         elif isinstance(value, int):
             if is_searched(value, role):
-                self.learn(str(value), key, role)
+                self.learn_value(str(value), role)
         elif depth > DEEPEST:
-            self.learn_text(as_text(value))
+            self.learn_value(as_text(value), "text")
         elif role == "birth" and (date := joined_date(value)):
-            self.learn(date, key, role)
+            self.learn_value(date, role)
             self.learn(value, key, None, depth)
-        elif isinstance(value, dict):
-            header = header_beside(value)
-            tables = {name: rows for name, rows in value.items() if is_rows(rows)} if header else {}
-            others = value | dict.fromkeys(tables) if tables else value
-            self._learn_fields(tuple(map(str, value)), others.values(), key, role, depth)
-            for rows in tables.values():
-                self._learn_rows(header, rows, key, role, depth)
-        elif isinstance(value, list):
-            if header := header_within(value):
-                self._learn_rows(header, value[1:], key, role, depth)
-            for item in value[:1] if header else value:
-                self.learn(item, key, role, depth + 1)
+        elif isinstance(value, dict | list):
+            start = len(self._met)
+            (self._learn_object if isinstance(value, dict) else self._learn_list)(value, key, role, depth)
+            self._extents[id(value)] = value, (key, role), start, len(self._met)
         else:
             self.learn(as_json(value), key, role, depth + 1)
+
+    def json_in(self, text: str, depth: int) -> Any:
+        if depth > DEEPEST or text.lstrip()[:1] not in ("{", "["):
+            return None
+        if text not in self.parsed:
+            try:
+                self.parsed[text] = json.loads(text)
+            except (ValueError, RecursionError):
+                self.parsed[text] = None
+        return self.parsed[text]
+
+    def values_in(self, container: Any, place: Place) -> list[str] | None:
+        """The values that were met inside a container, at any depth, if it was walked at this place."""
+        extent = self._extents.get(id(container))
+        return self._met[extent[2] : extent[3]] if extent and extent[1] == place else None
+
+    def learn_value(self, value: str, role: Role | None) -> None:
+        self._met.append(value)
+        reading = self.readings.get(value) or self.learn_text(value)
+        if reading.guesses:
+            self._note_guesses(value, role)
+        if role is not None and role != "text" and (role, value) not in self.fields:
+            self.fields[role, value] = self._field(role, value.strip())
+
+    def _note_guesses(self, text: str, role: Role | None) -> None:
+        tokens = tokens_of(text)
+        if role in NAMES_A_THING and TRANSFER.isdisjoint(tokens):
+            self._things.add(" ".join(token for token in tokens if token != "s" and not token.isdigit()))
+        elif role is not None and (role != "tag" or " " in text):
+            self.guesses.update(self.readings[text].guesses)
+
+    def accept_guesses(self) -> None:
+        """Once all is learnt: a guessed name counts, unless the data has a thing of that name."""
+        things = f" {' | '.join(self._things)} "
+        for name in self.guesses:
+            words = " ".join(tokens_of(name))
+            if words not in self._things and not (" " in words and f" {words} " in things):
+                self.vocabulary.add_guess(name)
+        self.guesses = set()
+
+    def _learn_object(self, fields: Any, parent: str, role: Role | None, depth: int) -> None:
+        header = header_beside(fields)
+        tables = {name: rows for name, rows in fields.items() if is_rows(rows)} if header else {}
+        others = fields | dict.fromkeys(tables) if tables else fields
+        self._learn_fields(tuple(map(str, fields)), others.values(), parent, role, depth)
+        for rows in tables.values():
+            self._learn_rows(header, rows, parent, role, depth)
+
+    def _learn_list(self, items: Any, parent: str, role: Role | None, depth: int) -> None:
+        if header := header_within(items):
+            self._learn_rows(header, items[1:], parent, role, depth)
+            items = items[:1]
+        elif len(items) > 2 and role != "birth" and self._learn_columns(items, parent, role, depth + 1):
+            return
+        for item in items:
+            self.learn(item, parent, role, depth + 1)
+
+    def _learn_columns(self, rows: list[Any], parent: str, role: Role | None, depth: int) -> bool:
+        """Learns records with the same fields a column at a time, and each distinct value once."""
+        if (
+            set(map(type, rows)) != {dict}
+            or len(set(map(tuple, rows))) > 1
+            or not rows[0].keys().isdisjoint(HEADS)
+        ):
+            return False
+        places = self.places(tuple(map(str, rows[0])), parent, role)
+        if depth > DEEPEST or sum(inner == "name" for _, inner in places) > 1:  # the parts of one name
+            return False
+        for (under, inner), column in zip(places, zip(*map(dict.values, rows), strict=True), strict=True):
+            kinds = set(map(type, column))
+            if not kinds.issubset(INERT):
+                for value in dict.fromkeys(column) if kinds == {str} or kinds == {int} else column:
+                    self.learn(value, under, inner, depth + 1)
+        return True
 
     def _learn_rows(self, header: list[str], rows: Any, parent: str, role: Role | None, depth: int) -> None:
         for row in rows:
@@ -130,22 +207,35 @@ class Knowledge:
         if 1 < len(parts) <= 3:
             self.vocabulary.add_name(" ".join(value for *_, value in sorted(parts)))
 
-    def learn_text(self, text: str) -> None:
+    def learn_text(self, text: str) -> Reading:
         if text in self.readings:
-            return
-        reading = self.readings[text] = read(text, self.patterns)
-        for start, end, kind, keys in reading.findings:
-            if kind and not (self.keeps and self.keeps(text[start:end])):
-                rank = BY_SUITE if any(kind == own for own, _ in self.patterns) else BY_SHAPE
-                self.vocabulary.add(rank, kind, keys[0], "" if kind == "DOB" else text[start:end])
-                if kind in ("EMAIL", "ID"):
-                    self._guess_name(text[start:end])
-            elif kind:
-                self.vocabulary.add(BY_SUITE - 1, KEPT, keys[0], text[start:end])
+            return self.readings[text]
+        reading = read(text, self.patterns)
+        tagged = outside(reading.placeholders, run_finder(self.finder, text)) if self.finder and text else ()
+        if tagged:
+            clues = reading.clues.union(*(finding.keys for finding in tagged))
+            reading = reading._replace(clues=clues, findings=(*tagged, *reading.findings))
+        self.readings[text] = reading
+        for finding in reading.findings:
+            if finding.kind:
+                self._learn_finding(finding, text[finding.start : finding.end], finding in tagged)
         for name in reading.names:
             self.vocabulary.add_name(name, BY_SHAPE)
         for key, fields in reading.records:
             self.learn(fields, key)
+        return reading
+
+    def _learn_finding(self, finding: Finding, written: str, tagged: bool) -> None:
+        kind, key = finding.kind, finding.keys[0]
+        rank = BY_SUITE if tagged or any(kind == own for own, _ in self.patterns) else BY_SHAPE
+        if self.keeps and self.keeps(written):
+            self.vocabulary.add(BY_SUITE - 1, KEPT, key or key_of("", written), written)
+        elif not key:
+            self.vocabulary.add_name(written, rank)
+        else:
+            self.vocabulary.add(rank, kind, key, "" if kind == "DOB" else written)
+            if kind in ("EMAIL", "ID"):
+                self._guess_name(written)
 
     def _guess_name(self, handle: str) -> None:
         if name := name_in_handle(handle):
@@ -212,18 +302,9 @@ def _under(key: str, parent: str) -> tuple[str, Role]:
 
 def is_searched(number: int, role: Role | None) -> bool:
     """Whether a number could be anything but a quantity."""
-    if role in ("text", None):
+    if role in ("text", "tag", None):
         return 10**12 <= number < 10**19
     return role not in _NO_NUMBERS and 0 <= number < 10**30
-
-
-def held_json(text: str, depth: int) -> Any:
-    if depth > DEEPEST or text.lstrip()[:1] not in ("{", "["):
-        return None
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def as_json(value: Any) -> Any:

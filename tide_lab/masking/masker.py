@@ -1,16 +1,18 @@
 """Masks a finished trace: one pass to learn what is personal, one to replace it."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
 from itertools import pairwise
+from operator import is_
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from tide_lab.masking.fields import Role
 from tide_lab.masking.findings import key_of
-from tide_lab.masking.learning import Knowledge
-from tide_lab.masking.placeholders import Numbering
+from tide_lab.masking.learning import NAMES_A_THING, Knowledge
+from tide_lab.masking.placeholders import PLACEHOLDERS_ALONE, Numbering
 from tide_lab.masking.replacing import Replacer
 from tide_lab.masking.rules import MaskingRules
 from tide_lab.masking.seals import Seals
@@ -26,16 +28,40 @@ _YOUNGEST = 2  # years: in reply to "date of birth?", a later date is taken for 
 
 
 def mask_trace(
-    trace: Trace, rules: MaskingRules, key: bytes | None = None, earlier: dict[str, str] | None = None
+    trace: Trace,
+    rules: MaskingRules,
+    key: bytes | None = None,
+    earlier: dict[str, str] | None = None,
+    spared: Container[str] = (),
 ) -> Trace:
     """With a `key`, the trace keeps a digest of each masked value. Values in `earlier` keep their placeholders."""
     if not rules.enabled:
         return trace
     seals = Seals(key, trace.seals | (earlier or {}))
-    masked = Masker([trace], rules, seals).trace(trace)
+    masked = Masker([trace], rules, seals, spared=spared).trace(trace)
     if key and (seals.all or any(call.receiver for call in trace.tool_calls)):
         seals.add_key_check()
     return masked.model_copy(update={"seals": seals.all}) if key else masked
+
+
+def left_unmasked(stored: Trace, rules: MaskingRules, key: bytes) -> set[str]:
+    """The values that today's built-in rules would mask in a trace that older rules masked.
+
+    A replay spares them, so that it keeps the content hash, and with it the labels and verdicts, of its recording.
+    """
+    if not rules.enabled:
+        return set()
+
+    def found(using: MaskingRules) -> set[str]:
+        masker = Masker([stored], using, seals := Seals(key, stored.seals))
+        masker.trace(stored)
+        return {value for value in masker.given if not seals.placeholder(value)}
+
+    left = found(MaskingRules(keep=rules.keep))
+    if left and (rules.names or rules.patterns or rules.finder):
+        asked = (learn_from([stored], rules).vocabulary, _of_suite(tuple(rules.names), ()))
+        left -= {entry.key for one in asked for entry in one.phrases.values() if entry.rank == BY_SUITE}
+    return left
 
 
 def mask_text(text: str, rules: MaskingRules) -> str:
@@ -55,35 +81,62 @@ class Masker:
         rules: MaskingRules,
         seals: Seals | None = None,
         elsewhere: Knowledge | None = None,
+        spared: Container[str] = (),
     ) -> None:
-        learnt = learn_from(sources, rules)
+        self._learnt = learnt = learn_from(sources, rules)
+        self._rules, self._spared = rules, spared
         self._seals = seals or Seals(None, {})
         self._seals.teach(learnt)
-        others = [_of_suite(tuple(rules.names), tuple(rules.keep))] if rules.names or rules.keep else []
+        self._others = [_of_suite(tuple(rules.names), tuple(rules.keep))] if rules.names or rules.keep else []
         if elsewhere:
-            others.append(elsewhere.vocabulary)
+            self._others.append(elsewhere.vocabulary)
             learnt.codes |= elsewhere.codes
-        self._rules = rules
-        self._learnt = learnt
-        self._vocabularies = [learnt.vocabulary, *others]
-        self._numbering = Numbering(learnt.placeholders() | self._seals.taken, self._seals.placeholder)
-        self._replacer = Replacer(learnt, others, self._numbering)
+        taken = learnt.placeholders() | self._seals.taken
+        self._numbering = Numbering(taken, self._seals.placeholder, spared=spared)
+        self._replacer = Replacer(learnt, self._others, self._numbering)
+        self.given: dict[str, str] = {}  # the placeholder of each value that `trace` masked
+        self.spans: list[tuple[str, int, int, str]] = []  # and where: text, start, end, kind
 
     def trace(self, trace: Trace) -> Trace:
         """A placeholder changes what stands beside a word, so this goes on until nothing more is found."""
         masker = self
         for _ in range(_MOST_PASSES):
-            if (
-                not masker._replacer.finds_anything()
-                or (masked := _visit(trace, masker._replacer.data)) == trace
-            ):
+            if not (suspects := masker._replacer.suspects):
                 break
-            self._seals.add(masker._numbering.given, masker._vocabularies)
-            trace, masker = masked, Masker([masked], self._rules, self._seals)
+            tools = not suspects.isdisjoint(_in_definitions(trace))
+            if (masked := _visit(trace, masker._replacer.data, tools)) is trace:
+                break
+            given = {value: mark for value, mark in masker._numbering.given.items() if mark}
+            self.given |= given
+            changed = {text for _, text in masker._replacer.changed}
+            self.spans += [span for span in masker._replacer.spans if span[0] in changed]
+            self._seals.add(given, [masker._learnt.vocabulary, *masker._others])
+            trace = masked
+            if masker._is_settled():
+                break
+            masker = Masker([masked], self._rules, self._seals, spared=self._spared)
         return trace
 
+    def _is_settled(self) -> bool:
+        """Whether another pass would find nothing, judged from the values that changed alone."""
+        learnt = Knowledge(self._rules)
+        for (role, old), new in self._replacer.changed.items():
+            if role in (*NAMES_A_THING, "party", "bare name") or self._learnt.readings[old].records:
+                return False  # a key, or a merchant that may have sheltered a name elsewhere
+            if not PLACEHOLDERS_ALONE.fullmatch(new):
+                learnt.learn_value(new, role)
+        if not learnt.readings:
+            return True
+        self._seals.teach(learnt)
+        if learnt.guesses or learnt.vocabulary.kinds or learnt.vocabulary.phrases:
+            return False
+        return not Replacer(learnt, [self._learnt.vocabulary, *self._others], self._numbering).suspects
+
     def text(self, text: str) -> str:
-        self._learnt.learn(text)
+        if text not in self._learnt.readings:
+            self._learnt.learn(text)
+            self._learnt.accept_guesses()
+            return str(Replacer(self._learnt, self._others, self._numbering).data(text))
         return str(self._replacer.data(text))
 
 
@@ -97,11 +150,19 @@ def learn_from(sources: Iterable[Any], rules: MaskingRules) -> Knowledge:
 
     for source in sources:
         if isinstance(source, Trace):
-            _visit(source, learn)
+            _visit(source, learn, tools=False)
+            for text in _in_definitions(source):
+                learnt.learn_text(text)
             _learn_replies(source, learnt)
         else:
             learnt.learn(source)
+    learnt.accept_guesses()
     return learnt
+
+
+def texts_of(trace: Trace) -> list[str]:
+    """Every distinct text in a trace, but for its tool definitions."""
+    return list(learn_from([trace.model_copy(update={"tools": None})], MaskingRules()).readings)
 
 
 def _learn_replies(trace: Trace, learnt: Knowledge) -> None:
@@ -134,49 +195,60 @@ def _of_suite(names: tuple[str, ...], keep: tuple[str, ...]) -> Vocabulary:
     return vocabulary
 
 
-def _visit(trace: Trace, visit: Visit) -> Trace:
+def _visit(trace: Trace, visit: Visit, tools: bool) -> Trace:
     """Visits all text. Fields under the content hash come first, so that other fields cannot change their numbers."""
 
-    def over(record: M, *fields: str, key: str = "") -> M:
+    def over(record: M, *fields: str, key: str = "", role: Role = "text") -> M:
         changes = {}
         for field in fields:
-            if (old := getattr(record, field)) and (new := visit(old, key, "text")) is not old:
+            if (old := getattr(record, field)) and (new := visit(old, key, role)) is not old:
                 changes[field] = new
         return record.model_copy(update=changes) if changes else record
 
-    def rest(step: ModelCall | ToolCall) -> ModelCall | ToolCall:
-        if isinstance(step, ToolCall):
+    def with_list(record: M, field: str, items: list[Any]) -> M:
+        same = all(map(is_, getattr(record, field) or (), items))
+        return record if same else record.model_copy(update={field: items})
+
+    def rest(step: Any) -> ModelCall | ToolCall:
+        if step.kind == "tool":
             return over(step, "recorded_arguments", key=step.name)
         step = over(step, "text", "thinking", "error")
-        uses = [over(use, "arguments", key=use.name) for use in step.tool_uses]
-        return step if uses == step.tool_uses else step.model_copy(update={"tool_uses": uses})
+        return with_list(step, "tool_uses", [over(use, "arguments", key=use.name) for use in step.tool_uses])
 
-    history = [over(message, "content") for message in trace.history]
+    trace = with_list(trace, "history", [over(message, "content") for message in trace.history])
     turns = []
     for turn in trace.turns:
         turn = over(turn, "user")
         steps = [
-            over(step, "arguments", "output", "error", key=step.name) if isinstance(step, ToolCall) else step
+            over(step, "arguments", "output", "error", key=step.name) if step.kind == "tool" else step
             for step in turn.steps
         ]
         turns.append((over(turn, "answer", "recorded_answer"), steps))
-    changes = {
-        "history": history,
-        "files": trace.files and _files(trace.files, visit),
-        "turns": [turn.model_copy(update={"steps": [rest(step) for step in steps]}) for turn, steps in turns],
-        "fault": trace.fault and over(trace.fault, "detail", "where"),
-        "dimensions": visit(trace.dimensions, "", "text"),
-        "settings": visit(trace.settings, "", "text"),
-        "system": visit(trace.system, "", "text"),
-        "tools": trace.tools and [_definition(tool, visit) for tool in trace.tools],
-        "calls": trace.calls and [over(call, "arguments", key=call.name) for call in trace.calls],
-        **{
-            field: visit(value, "", "text")
-            for field in ("goal", "expected", "persona", "data", "state")
-            if (value := getattr(trace, field))
-        },
-    }
-    return trace.model_copy(update=changes)
+    if trace.files and (files := _files(trace.files, visit)) != trace.files:
+        trace = trace.model_copy(update={"files": files})
+    trace = with_list(
+        trace, "turns", [with_list(turn, "steps", [*map(rest, steps)]) for turn, steps in turns]
+    )
+    if trace.fault and (fault := over(trace.fault, "detail", "where")) is not trace.fault:
+        trace = trace.model_copy(update={"fault": fault})
+    trace = over(over(trace, "dimensions", "settings", role="tag"), "system")
+    if tools:
+        trace = with_list(trace, "tools", [_definition(tool, visit) for tool in trace.tools or ()])
+    trace = with_list(trace, "calls", [over(call, "arguments", key=call.name) for call in trace.calls or ()])
+    return over(trace, "goal", "expected", "persona", "data", "state")
+
+
+def _in_definitions(trace: Trace) -> tuple[str, ...]:
+    """The texts in a trace's tool definitions. A run's traces share them, so they are walked once."""
+    return _texts_of_tools(json.dumps(trace.tools, default=str)) if trace.tools else ()
+
+
+@lru_cache(maxsize=32)
+def _texts_of_tools(tools: str) -> tuple[str, ...]:
+    learnt = Knowledge(MaskingRules())
+    for tool in json.loads(tools):
+        learnt.learn([value for key, value in tool.items() if key != "name"], "", None)
+    return tuple(learnt.readings)
 
 
 def _files(files: dict[str, str], visit: Visit) -> dict[str, str]:
@@ -187,4 +259,4 @@ def _files(files: dict[str, str], visit: Visit) -> dict[str, str]:
 
 def _definition(tool: dict[str, Any], visit: Visit) -> dict[str, Any]:
     masked = {key: visit(tool[key], "", None) for key in sorted(tool) if key != "name"}
-    return {key: masked.get(key, value) for key, value in tool.items()}
+    return tool if all(tool[key] is value for key, value in masked.items()) else tool | masked

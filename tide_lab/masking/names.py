@@ -1,11 +1,11 @@
-"""People's names: where a text announces one, and where an everyday word is one."""
+"""People's names: after a cue such as "my name is", and where an everyday word is one."""
 
 import re
 from collections.abc import Iterator
 
 from tide_lab.masking.findings import LINK, tokens_of
-from tide_lab.masking.people import GIVEN_NAMES, has_given_name, is_no_firm
-from tide_lab.masking.words import COMPANY, MONTHS, NOT_AFTER_I_AM, NOT_NAMES
+from tide_lab.masking.people import has_given_name, is_name_or_unknown, is_no_firm
+from tide_lab.masking.words import COMPANY, MONTHS, NOT_NAMES
 
 _WORD = r"[A-ZÀ-ÖØ-Þ][^\W\d_]{0,24}(?:['’-](?!s\b)[^\W\d_]{2,24})?(?![\w@])"
 _NAME = rf"{_WORD}(?: {_WORD}){{0,2}}"
@@ -24,12 +24,7 @@ _ANNOUNCED = (
         re.compile("my name is"),
         re.compile(r"(?i:\bmy name is )([a-z]{2,24}(?: [a-z]{2,24}(?=[.,!]|$| and\b))?)\b"),
     ),
-    (re.compile("i['’]m |i am "), re.compile(rf"\bI(?:['’]m| am) ({_WORD}(?: {_NAME}|(?=[,.!]| and\b|\Z)))")),
     (re.compile("i['’]m |i am |this is "), re.compile(rf"\b(?:I['’]m|I am|[Tt]his is) {_TITLE}({_NAME})")),
-    (
-        re.compile("this is "),
-        re.compile(rf"\b(?i:(?:hi|hello|hey)(?: there)?[,.!]? this is) {_TITLE}?({_NAME})"),
-    ),
     (re.compile(r"mrs?\b|ms\b"), re.compile(rf"\b(?:Mr|Mrs|Ms)\.? ({_NAME})")),
     (
         re.compile("passenger|customer|holder|patient"),
@@ -43,6 +38,14 @@ _ANNOUNCED = (
     ),
 )
 _PERHAPS = (  # a firm or a thing may stand here too, so the name itself must pass a test
+    (
+        re.compile("i['’]m |i am |this is |call(?:s|ed)? me "),
+        re.compile(
+            r"\b(?:I['’]m|I am|(?i:(?:hi|hello|hey)(?: there)?[,.!]? this is|call(?:s|ed)? me)) "
+            rf"(?!{_TITLE})({_WORD}(?: {_NAME}|(?=[,.!]| and\b| from\b|\Z)))"
+        ),
+        is_name_or_unknown,
+    ),
     (
         re.compile("name"),
         re.compile(rf"(?m)(?:^|[^\w ]) {{0,8}}[Nn]ame\*{{0,2}}:\*{{0,2}} {{1,8}}({_NAME})(?!['’]s)"),
@@ -95,14 +98,13 @@ def announced_names(text: str, lower: str) -> Iterator[str]:
         for match in pattern.finditer(text) if hint.search(lower) else ():
             words = match[1].split()
             stop = next((i for i, word in enumerate(words) if word.lower() in NOT_NAMES), len(words))
-            described = words[0].lower() in NOT_AFTER_I_AM or not COMPANY.isdisjoint(tokens_of(match[1]))
-            if stop and not described:
+            if stop and COMPANY.isdisjoint(tokens_of(match[1])):
                 yield " ".join(words[:stop])
     for hint, pattern, is_person in _PERHAPS:
         for match in pattern.finditer(text) if hint.search(lower) else ():
             first, *rest = name = match[1].split()
-            if len(rest) == 2 and first.lower() not in GIVEN_NAMES:  # Email Sarah Connor <…>
-                name = rest if first.lower() in NOT_NAMES or rest[0].lower() in GIVEN_NAMES else name
+            if len(rest) == 2 and not has_given_name(first):  # Email Sarah Connor <…>
+                name = rest if first.lower() in NOT_NAMES or has_given_name(rest[0]) else name
             if is_person(" ".join(name)):
                 yield " ".join(name)
 

@@ -9,7 +9,7 @@ from typing import Any
 from tide_lab.masking.dates import joined_date
 from tide_lab.masking.fields import Role
 from tide_lab.masking.findings import TOKEN, Finding, key_of
-from tide_lab.masking.learning import DEEPEST, INERT, Knowledge, as_json, as_text, held_json, is_searched
+from tide_lab.masking.learning import DEEPEST, INERT, Knowledge, as_json, as_text, is_searched
 from tide_lab.masking.placeholders import Numbering
 from tide_lab.masking.tables import header_beside, header_within, is_rows
 from tide_lab.masking.vocabulary import KEPT, LABEL, Vocabulary, name_key
@@ -25,28 +25,47 @@ def _same_or(old: Any, new: list[Any]) -> Any:
 
 class Replacer:
     def __init__(self, learnt: Knowledge, others: list[Vocabulary], numbering: Numbering) -> None:
+        """All the data that it will be given must be learnt by now."""
         self._learnt = learnt
         self._vocabularies = [learnt.vocabulary, *others]
         self._numbering = numbering
         self._found: dict[str, list[Finding]] = {}
         self._done: dict[str, str] = {}
+        self.changed: dict[tuple[Role | None, str], str] = {}  # each value that was masked, and its new text
+        self.spans: list[tuple[str, int, int, str]] = []  # what was masked: text, start, end, kind
+        self.suspects = {value for (_, value), whole in learnt.fields.items() if whole}
+        # Most strings share no token and no key with what is known, which set operations show at little cost.
+        clues = frozenset().union(*(reading.clues for reading in learnt.readings.values()))
+        known = {""}.union(
+            *(part.keys() & clues for one in self._vocabularies for part in (one.lengths, one.kinds))
+        )
+        anywhere = any(one.unspaced for one in self._vocabularies)
+        self.suspects.update(
+            text
+            for text, reading in learnt.readings.items()
+            if (anywhere or not known.isdisjoint(reading.clues)) and self._find(text)
+        )
+        self._clean_keys = self.suspects.isdisjoint(learnt.keys)
 
     def data(self, value: Any, key: str = "", role: Role | None = "text", depth: int = 0) -> Any:
         """Walks as `Knowledge.learn` does, by sorted keys. What holds nothing personal is returned itself."""
         if isinstance(value, str):
-            if value[-1:] in "}] \n" and (held := held_json(value, depth)) is not None:
+            if value[-1:] in "}] \n" and (held := self._learnt.json_in(value, depth)) is not None:
                 masked = self.data(held, key, role, depth + 1)
                 return value if masked is held else json.dumps(masked, ensure_ascii=False)
-            return self._field(value, role)
+            return self._value(value, role)
         if isinstance(value, INERT):
             return value
         if isinstance(value, int):
-            masked = self._field(str(value), role) if is_searched(value, role) else ""
+            masked = self._value(str(value), role) if is_searched(value, role) else ""
             return masked if "[" in masked else value
         if depth > DEEPEST:
             return self.text(as_text(value))
-        if role == "birth" and (date := joined_date(value)) and (mark := self._field(date, role)) != date:
+        if role == "birth" and (date := joined_date(value)) and (mark := self._value(date, role)) != date:
             return dict.fromkeys(value, mark) if isinstance(value, dict) else [mark] * len(value)
+        met = self._learnt.values_in(value, (key, role))
+        if met is not None and self._clean_keys and self.suspects.isdisjoint(met):
+            return value
         if isinstance(value, dict):
             return self._object(value, key, role, depth)
         if isinstance(value, list):
@@ -71,7 +90,7 @@ class Replacer:
         names = tuple(map(str, fields))
         places = self._learnt.places(names, parent, role)
         for name, (under, inner), key in sorted(zip(names, places, fields, strict=True), key=itemgetter(0)):
-            new_name = self._done.get(name) or self.text(name)
+            new_name = name if self._clean_keys else self._value(name, "keep", is_key=True)
             new_value = value = fields[key]
             if header and is_rows(value):
                 new_value = self._rows(header, value, parent, role, depth)
@@ -88,10 +107,20 @@ class Replacer:
                 changed[key] = (name if used[name] == 1 else f"{name} ({used[name]})", value)
         return dict(changed.get(key) or (key, value) for key, value in fields.items())
 
+    def _value(self, value: str, role: Role | None, is_key: bool = False) -> str:
+        if value not in self.suspects and value in self._learnt.readings:
+            return value
+        masked = self.text(value) if is_key else self._field(value, role)
+        if masked == value:
+            return value
+        self.changed[role, value] = masked
+        return masked
+
     def _field(self, value: str, role: Role | None) -> str:
         if role is not None and role != "text":
             if whole := self._learnt.fields.get((role, value)):
                 kind, key = whole
+                self.spans.append((value, 0, len(value), kind))
                 if kind == "NAME" and not re.search(r"\d", value):
                     return self._whole_name(value)
                 kind, key = self._known((key,)) or ("ID", key_of("", value))
@@ -108,19 +137,18 @@ class Replacer:
             done = self._done[text] = self._replace(text)
         return done
 
-    def finds_anything(self) -> bool:
-        return any(self._learnt.fields.values()) or any(map(self._find, self._learnt.readings))
-
     def _find(self, text: str) -> list[Finding]:
         if (found := self._found.get(text)) is not None:
             return found
         reading = self._learnt.readings[text]
         found = self._found[text] = []
-        for start, end, _, keys in reading.findings:
-            if known := self._known(keys):
+        for start, end, kind, keys in reading.findings:
+            if kind == "NAME" and not keys[0]:  # by the suite's finder
+                found.append(Finding(start, end, kind, keys))
+            elif known := self._known(keys):
                 found.append(Finding(start, end, known[0], (known[1],)))
         for vocabulary in self._vocabularies:
-            if not vocabulary.lengths.keys().isdisjoint(reading.tokens):
+            if vocabulary.may_find(text, reading.clues):
                 found += vocabulary.find(text)
         if found and any(finding.kind == "NAME" for finding in found):
             found += self._learnt.merchants.find(text)
@@ -138,6 +166,7 @@ class Replacer:
             else:
                 masked = self._numbering.placeholder(*(self._known((key,)) or (kind, key)))
             pieces += [text[position:start], masked or text[start:end]]
+            self.spans.append((text, start, end, kind))
             position = end
         return "".join([*pieces, text[position:]]) if pieces else text
 
@@ -160,6 +189,8 @@ class Replacer:
         for finding in sorted(found, key=lambda f: (f.start, -f.end, f.kind == "NAME", f.kind, f.keys)):
             start, end, kind, (key,) = finding
             if start < position or kind in (LABEL, KEPT) or 2 in closed[start:end] or all(closed[start:end]):
+                continue
+            if key in self._numbering.spared:
                 continue
             if kind == "NAME" and key and (sheltered[start] or text[start:end] in self._learnt.codes):
                 continue

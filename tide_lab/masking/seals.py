@@ -6,6 +6,7 @@ and one letter for where the value counts. Without the key, a seal cannot be tes
 
 import hmac
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from tide_lab.masking.findings import tokens_of
@@ -41,7 +42,6 @@ class Seals:
         self._key = key
         self._earlier = earlier if key else {}
         self._openings = {seal[:4] for seal in self._earlier}
-        self._digests: dict[str, str] = {}
 
     @property
     def same_key(self) -> bool | None:
@@ -119,16 +119,18 @@ class Seals:
         return self._opening(value) in self._openings
 
     def _opening(self, value: str) -> str:
-        letters = value.replace(" ", "")[:_OPENING]
-        if letters not in self._digests:
-            self._digests[letters] = self._digest("opening " + letters)[:4]
-        return self._digests[letters]
+        return self._digest("opening " + value.replace(" ", "")[:_OPENING])[:4]
 
     def _seal(self, value: str) -> str:
         return self._opening(value) + self._digest("value " + value)[:12]
 
     def _digest(self, text: str) -> str:
-        return hmac.digest(self._key or b"", text.encode(errors="replace"), "sha256").hex()
+        return _keyed(self._key or b"", text)
+
+
+@lru_cache(maxsize=16384)
+def _keyed(key: bytes, text: str) -> str:
+    return hmac.digest(key, text.encode(errors="replace"), "sha256").hex()
 
 
 def _forms(

@@ -3,54 +3,59 @@
 Every repeat is bounded or anchored to the start of a run, so the time is linear in the text.
 """
 
+import ipaddress
 import re
 from collections.abc import Iterator
+from importlib import import_module
 
-from tide_lab.masking.addresses import find_addresses
 from tide_lab.masking.credentials import find_credentials
 from tide_lab.masking.dates import YEARLESS, find_dates
 from tide_lab.masking.findings import CHANGED, LINK, Finding, is_amount, key_of
+from tide_lab.masking.phones import is_phone
 
 _EMAIL = re.compile(
     r"(?<![\w.+%-])(?:[\w.+-]|%(?!40))++(?:'\w[\w.+-]{0,64}+)?(?:@|%40)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}"
 )
 _DIGITS = re.compile(
-    r"(?<![^\W_])(?<!\d[.,](?=\d{1,3}\b))\+?(?:\(\d{1,4}\) ?)?\d++(?:(?:[ .-]| ?\(\d{1,4}\) ?)\d++)*+"
+    r"(?<![^\W_])(?<!\d[.,](?=\d{1,3}\b))\+?(?:\(\+?\d{1,5}\)[ -]?|0\d{2,4} ?/ ?(?=\d{3}))?"
+    r"\d++(?:(?:[ .-]| ?\(\d{1,4}\)[ -]?)\d++)*+"
 )
 _CARD = re.compile(r"(?<!\d)(?:[2-6]\d{12,18}|[2-6]\d{3}([ .-])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?!\d)")
-_PHONE = re.compile(
-    r"(?<![\w+])(?<!\d[.-])(?:(?:\+?1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
-    r"|\+[1-9]\d{0,2}[ .-]?(?:\(\d{1,4}\) ?)?\d(?:[ -]?\d){6,11}"
-    r"|0\d{2,4} \d{3,4} ?\d{3,4}|0\d(?: \d\d){4})(?!\w|[.-]\d)"
-)
 _SSN = re.compile(r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.IGNORECASE | re.ASCII)
 _UUID = re.compile(r"(?<![0-9a-fA-F])[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}(?![0-9a-fA-F])")
 
+_IN_A_RUN = re.compile(
+    r"(?<![\w+])(?<!\d[.-])(?:\+?1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?!\d|[.-]\d)"
+)
+_EXTENSION = re.compile(r" ?(?:x|ext\.? ?)\d{1,5}\b")
+_IP = re.compile(
+    r"(?<![\w.])(?<![\d:]:)(?:\d{1,3}(?:\.\d{1,3}){3}|(?:[0-9a-fA-F]{0,4}:){2,7}[0-9a-fA-F]{1,4}(?!:))(?!\w|\.\d)"
+)
+_VERSION = re.compile(
+    r"(?i)(?:\b(?:v|ver|version|build|release|firmware|section|chrome|update)\W{0,4}|[a-z]/|==)\Z"
+)
+# Identity numbers whose layout and check digits need no cue, with their modules in python-stdnum.
+_CHECKED_IDS = re.compile(
+    r"(?<![\w.-])(?:(?P<br_cpf>\d{3}\.\d{3}\.\d{3}-\d\d)|(?P<es_dni>\d{8}-?[A-Z])|(?P<es_nie>[XYZ]-?\d{7}-?[A-Z])"
+    r"|(?P<it_codicefiscale>[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z])|(?P<fi_hetu>\d{6}[-A]\d{3}[\dA-Z])"
+    r"|(?P<se_personnummer>(?:\d\d)?\d{6}-\d{4})|(?P<fr_nir>[12] \d\d \d\d \d\d \d{3} \d{3} \d\d)"
+    r"|(?P<cn_ric>\d{17}[\dX]))(?![\w-])"
+)
+
 _NUMBER = r"(?:[ _]?(?:number|no\.?|num|#))?"
 _CUES = (  # the kind, how many digits it has, and the words that announce it
     ("ID", range(6, 13), rf"(?:routing|sort code|ssn|social security|passport){_NUMBER}{CHANGED}"),
-    ("CARD", range(13, 20), rf"(?:card|visa|mastercard|amex){_NUMBER}"),
+    ("CARD", range(12, 20), rf"(?:card|visa|mastercard|amex){_NUMBER}"),
     ("ACCOUNT", range(6, 21), rf"(?:account|acct\.?|a/c)[ _]?(?:number|no\.?|num|#){CHANGED}"),
     ("ACCOUNT", range(8, 21), rf"(?:account|acct\.?|a/c|checking|savings){_NUMBER}"),
-    (
-        "PHONE",
-        range(7, 16),
-        rf"(?:phone|mobile|cell|tel\.?|fax|whatsapp|(?:my|new|contact) number){_NUMBER}{CHANGED}",
-    ),
-    (
-        "PHONE",
-        range(7, 16),
-        r"(?:call|text|reach|ring|phone|whatsapp|sms|contact)(?: me| us| her| him)?(?: back)?(?: at| on| me)",
-    ),
     ("ADDRESS", range(5, 10), r"(?:zip|postal|post)(?:[ _]?code)?"),
 )
 _ANNOUNCED = [
     (kind, sizes, re.compile(rf"(?i)(?<![a-z]){cue}{LINK}(?<!\w_)\Z")) for kind, sizes, cue in _CUES
 ]
 _CUE_WORD = re.compile(  # one of these is in every cue, and looking for them costs far less
-    "routing|sort|ssn|social|passport|card|visa|amex|acc|a/c|checking|savings"
-    "|phone|mobile|cell|tel|fax|whatsapp|number|call|text|reach|ring|sms|contact|zip|post"
+    "routing|sort|ssn|social|passport|card|visa|amex|acc|a/c|checking|savings|zip|post"
 )
 _LABELLED_ID = re.compile(
     r"(?i:(?<![a-z])(?:(?:user|customer|member|client|patient|employee|account|my)[ _]?id|user[ _]?name"
@@ -73,14 +78,18 @@ _BIRTHDAY = re.compile(
 _DIGIT = re.compile(r"\d")
 
 
-def find_shapes(text: str, lower: str) -> Iterator[Finding]:
+def find_shapes(text: str, lower: str, whole: str) -> Iterator[Finding]:
+    """`whole` is the text with its Chinese and Japanese letters, which are blanked in `text`."""
     if "@" in text or "%40" in text:
-        for match in _EMAIL.finditer(text):
+        matches = [*_EMAIL.finditer(text)] or filter(
+            None, [_EMAIL.fullmatch(whole) if "¦@" in text else None]
+        )
+        for match in matches:
             yield Finding(*match.span(), "EMAIL", (key_of("EMAIL", match[0].replace("%40", "@")),))
     if not _DIGIT.search(text):
         return
     yield from find_credentials(text, lower)
-    for finding in (*_numbers(text, lower), *_dates(text, lower), *find_addresses(text, lower)):
+    for finding in (*_numbers(text, lower, whole), *_dates(text, lower), *_ip_addresses(text)):
         if not is_amount(text, finding.start, finding.end):
             yield finding
 
@@ -89,29 +98,36 @@ def _found(kind: str, match: re.Match[str], group: int | str = 0) -> Finding:
     return Finding(*match.span(group), kind, (key_of(kind, match[group]),))
 
 
-def _numbers(text: str, lower: str) -> Iterator[Finding]:
+def _numbers(text: str, lower: str, whole: str) -> Iterator[Finding]:
     longest = 0
-    cued = _CUE_WORD.search(lower)
     for run in _DIGITS.finditer(text):
         if len(run[0]) < 5 or _IS_DATE.match(run[0]):
             continue
+        start, end = run.span()
         digits = key_of("", run[0])
         longest = max(longest, len(digits))
-        if text[run.end() : run.end() + 1].isalpha() or _IS_QUANTITY.fullmatch(run[0]):
+        extension = _EXTENSION.match(text, end)
+        if (text[end : end + 1].isalpha() and not extension) or _IS_QUANTITY.fullmatch(run[0]):
             continue
-        kinds = (
-            kind
-            for kind, sizes, cue in _ANNOUNCED
-            if len(digits) in sizes and cue.search(text, max(run.start() - 60, 0), run.start())
-        )
-        if kind := next(kinds, "") if cued else "":
+        before = whole[max(start - 60, 0) : start]
+        kinds = (kind for kind, sizes, cue in _ANNOUNCED if len(digits) in sizes and cue.search(before))
+        if kind := next(kinds, "") if _CUE_WORD.search(before.lower()) else "":
             yield _found(kind, run)
+        elif not (_SSN.fullmatch(run[0]) or (_IP.fullmatch(run[0]) and _is_ip(run[0]))) and is_phone(
+            run[0], digits, before, text[end : end + 12]
+        ):
+            yield Finding(start, extension.end() if extension else end, "PHONE", (digits[-10:],))
         elif 7 <= len(digits) <= 24:
-            yield Finding(*run.span(), "", (digits, digits[-10:]) if len(digits) <= 13 else (digits,))
+            yield Finding(start, end, "", (digits, digits[-10:]) if len(digits) <= 13 else (digits,))
+        if len(digits) > 11:  # a phone number with another number beside it
+            yield from (_found("PHONE", match) for match in _IN_A_RUN.finditer(text, start, end))
     if longest >= 9 or (":" in text and len(text) > 20):
-        yield from (_found("CARD", m) for m in _CARD.finditer(text) if _passes_luhn(key_of("", m[0])))
-        yield from (_found("PHONE", match) for match in _PHONE.finditer(text))
+        yield from (_found("CARD", m) for m in _CARD.finditer(text) if _is_valid("luhn", key_of("", m[0])))
         yield from (_found("ID", match) for match in _SSN.finditer(text))
+    if longest >= 7 or (len(text) >= 16 and lower != text):
+        for match in _CHECKED_IDS.finditer(text):
+            if _is_valid(str(match.lastgroup).replace("_", "."), match[0]):
+                yield _found("ID", match)
     if len(text) >= 15:
         yield from _ibans(text)
         if text.count("-") >= 4:
@@ -121,19 +137,38 @@ def _numbers(text: str, lower: str) -> Iterator[Finding]:
 
 
 _IS_DATE = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?[.-]\d\d?[.-]\d{4})(?: \d\d)?\Z")
-_IS_QUANTITY = re.compile(r"\+?\d+\.\d+|[1-9]\d{0,3}00-[1-9]\d{0,3}00|20\d\d-20\d\d")  # or a range of them
+_IS_QUANTITY = re.compile(
+    r"\+?\d+\.\d{1,6}|\d+\.\d+|[1-9]\d{0,3}00-[1-9]\d{0,3}00|20\d\d-20\d\d"
+)  # or a range of them
 
 
-def _passes_luhn(digits: str) -> bool:
-    doubled = (sum(divmod(int(digit) * 2, 10)) for digit in digits[-2::-2])
-    return (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
+def _is_valid(standard: str, number: str) -> bool:
+    """Whether a number's check digits hold, by one of python-stdnum's modules."""
+    return bool(import_module(f"stdnum.{standard}").is_valid(number))
+
+
+def _is_ip(text: str) -> bool:
+    try:
+        address = ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    if address.version == 6:
+        return len(text) > 8  # not ::1, or a slice such as [1::2]
+    return not (address.is_loopback or address.is_unspecified or address.is_reserved)
+
+
+def _ip_addresses(text: str) -> Iterator[Finding]:
+    if text.count(".") >= 3 or text.count(":") >= 7 or "::" in text:
+        for match in _IP.finditer(text):
+            if _is_ip(match[0]) and not _VERSION.search(text[max(0, match.start() - 16) : match.start()]):
+                yield _found("IP", match)
 
 
 def _ibans(text: str) -> Iterator[Finding]:
     for match in _IBAN.finditer(text):
         written = match[0]
         while len(code := written.replace(" ", "")) >= 15:  # a short word after it reads as one more group
-            if int("".join(str(int(sign, 36)) for sign in code[4:] + code[:4])) % 97 == 1:
+            if _is_valid("iso7064.mod_97_10", code[4:] + code[:4]):
                 yield Finding(match.start(), match.start() + len(written), "ACCOUNT", (code.lower(),))
                 break
             written = written.rpartition(" ")[0]

@@ -9,7 +9,7 @@ from tide_lab.masking.fields import role_of
 
 Record = tuple[str, dict[str, str]]  # some fields, and the key that they stand under
 
-_HEADS = ("columns", "cols", "headers", "header", "fields", "column_names", "columnNames")
+HEADS = ("columns", "cols", "headers", "header", "fields", "column_names", "columnNames")
 _HEADING = re.compile(r"[^\W\d][\w .#/()'-]{0,40}")
 _IMPERSONAL = ("text", "amount", "merchant", "label")
 _LONGEST_LINE = 5000
@@ -25,9 +25,9 @@ _RULE = re.compile(r"[\s|:+-]*")
 
 def header_beside(fields: dict[Any, Any]) -> list[str]:
     """The names of the columns in {"columns": […], "rows": […]}."""
-    if fields.keys().isdisjoint(_HEADS):  # as nearly every record is
+    if fields.keys().isdisjoint(HEADS):  # as nearly every record is
         return []
-    for key in _HEADS:
+    for key in HEADS:
         if isinstance(columns := fields.get(key), list):
             return _header([one.get("name") if isinstance(one, dict) else one for one in columns])
     return []

@@ -28,7 +28,7 @@ def kind_of(role: Role, value: str) -> str | None:
         opaque = _DIGIT.search(value) or (len(value) >= 16 and " " not in value)
         return "SECRET" if opaque and len(value) >= (12 if value.isdigit() else 6) else None
     if (
-        role in ("label", "merchant", "text", "name", "person", "party", "bare name", "email")
+        role in ("label", "merchant", "text", "tag", "name", "person", "party", "bare name", "email")
         or "@" in value
         or value.lower() in NOT_NAMES
     ):

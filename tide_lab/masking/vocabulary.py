@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from tide_lab.masking.findings import TOKEN, Finding, fold, is_amount, tokens_of
+from tide_lab.masking.findings import IN_UNSPACED, TOKEN, Finding, fold, is_amount, tokens_of
 from tide_lab.masking.names import reads_as_name
+from tide_lab.masking.people import is_addressed, is_also_a_place, is_also_a_word
 from tide_lab.masking.words import EVERYDAY, NOT_NAMES
 
 KEPT = "kept"  # by the suite
@@ -37,6 +39,7 @@ class Vocabulary:
         self.kinds: dict[str, tuple[int, str]] = {}  # by key
         self.phrases: dict[tuple[str, ...], Entry] = {}
         self.lengths: dict[str, set[int]] = {}  # of the phrases, by first token
+        self.unspaced: list[str] = []  # Chinese or Japanese phrases, which may stand inside a longer token
 
     def add(self, rank: int, kind: str, key: str, written: str = "", *, exact: bool = False) -> None:
         """With `written`, the value is also looked for in free text."""
@@ -46,27 +49,42 @@ class Vocabulary:
             self._phrase(tuple(tokens_of(written)), Entry(rank, kind, key, written if exact else ""))
 
     def add_name(self, name: str, rank: int = BY_FIELD) -> None:
-        words = tuple(word for word in tokens_of(name) if word.isalpha())
-        parts = tuple(word for word in words if len(word) > 1 and word not in NOT_NAMES)
+        for tokens, entry in _forms_of_name(name, rank):
+            self._phrase(tokens, entry)
+
+    def add_guess(self, name: str) -> None:
+        """A name that no cue announced. A part that is also a word or a place counts only where it reads as a name."""
+        if (parts := tuple(tokens_of(name))) in self.phrases and self.phrases[parts].rank < BY_GUESS:
+            return
+        self.add_name(name, BY_GUESS)
         for part in parts:
-            self._phrase((part,), Entry(rank, "NAME", name_key(part)))
-        if len(words) > 1 and parts:
-            first, last = parts[0], parts[-1]
-            for whole in (words, (first, last), (last, first)):
-                self._phrase(whole, Entry(rank, "NAME", ""))
-            if first != last and rank != BY_GUESS:
-                self._phrase((first + last,), Entry(rank, "NAME", name_key(first + last)))
+            if not (is_also_a_word(part) or is_also_a_place(part)):
+                self.add_name(part, BY_SHAPE)
 
     def add_label(self, label: str, tokens: tuple[str, ...]) -> None:
         self._phrase(tokens, Entry(BY_GUESS + 1, LABEL, "", label))
 
     def _phrase(self, tokens: tuple[str, ...], entry: Entry) -> None:
         if 0 < len(tokens) <= LONGEST and (tokens not in self.phrases or entry < self.phrases[tokens]):
+            if (
+                len(tokens) == 1 < len(tokens[0])
+                and tokens not in self.phrases
+                and IN_UNSPACED.match(tokens[0])
+            ):
+                self.unspaced.append(tokens[0])
             self.phrases[tokens] = entry
             self.lengths.setdefault(tokens[0], set()).add(len(tokens))
 
+    def may_find(self, text: str, tokens: frozenset[str]) -> bool:
+        return not self.lengths.keys().isdisjoint(tokens) or bool(self.unspaced and not text.isascii())
+
     def find(self, text: str) -> Iterator[Finding]:
         """Every known phrase in the text. A whole name comes with no key."""
+        for phrase in self.unspaced:
+            known = self.phrases[phrase,]
+            yield from (
+                Finding(*match.span(), known.kind, (known.key,)) for match in re.finditer(phrase, text)
+            )
         matches = list(TOKEN.finditer(text))
         tokens = tokens_of(text)
         for first, token in enumerate(tokens):
@@ -79,6 +97,22 @@ class Vocabulary:
                 start, end = run[0].start(), run[-1].end()
                 if all(gaps) and _counts(entry, text, start, end):
                     yield Finding(start, end, entry.kind, (entry.key,))
+
+
+@lru_cache(maxsize=4096)
+def _forms_of_name(name: str, rank: int) -> list[tuple[tuple[str, ...], Entry]]:
+    """Each word alone, the whole name, first and last in either order, and the two run together."""
+    words = tuple(word for word in tokens_of(name) if word.isalpha())
+    parts = tuple(word for word in words if len(word) > 1 and word not in NOT_NAMES)
+    forms: list[tuple[tuple[str, ...], Entry]] = [
+        ((part,), Entry(rank, "NAME", name_key(part))) for part in parts
+    ]
+    if len(words) > 1 and parts:
+        first, last = parts[0], parts[-1]
+        forms += [(whole, Entry(rank, "NAME", "")) for whole in (words, (first, last), (last, first))]
+        if first != last and rank != BY_GUESS:
+            forms.append(((first + last,), Entry(rank, "NAME", name_key(first + last))))
+    return forms
 
 
 def name_key(word: str) -> str:
@@ -97,8 +131,16 @@ def _counts(entry: Entry, text: str, start: int, end: int) -> bool:
             return False  # inside a code such as 4LI9X2
         if written.casefold() in EVERYDAY:
             return reads_as_name(text, start, end)
-        return entry.rank != BY_GUESS or written[0].isupper()
-    if before.isalnum() or after.isalnum() or (entry.spelling and written != entry.spelling):
+        if entry.rank != BY_GUESS:
+            return True
+        if is_also_a_word(written):
+            return reads_as_name(text, start, end)
+        if is_also_a_place(written):
+            return is_addressed(text, start, end)
+        return written[0].isupper()
+    if any(sign.isalnum() and not IN_UNSPACED.match(sign) for sign in before + after) or (
+        entry.spelling and written != entry.spelling
+    ):
         return False
     if entry.kind == KEPT:
         return True

@@ -9,6 +9,7 @@ MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 PEOPLE = word_set("""
     user customer client passenger traveler traveller guest member person people patient employee contact
@@ -61,15 +62,21 @@ NOT_NAMES = word_set("""
     total subtotal billing contact care office mail acct cust usr prod dev staging bot i i'm i'd i'll i've
 """) - {"gold", "silver"}
 
-# After "I'm", these open a description.
-NOT_AFTER_I_AM = word_set("""
-    gold silver american british canadian australian german french spanish italian indian chinese mexican
-    irish english new happy glad good fine going trying looking still so really afraid interested
-""")
-
 COMPANY = word_set("""
     inc llc ltd plc gmbh corp co company bank store market energy electric insurance airlines services group
     properties apartments management utilities wireless mobile fitness cafe coffee foods
+""")
+
+# A firm's name often has one of these. Some are surnames too, so they count only without a given name.
+OF_A_FIRM = word_set("""
+    academy agency air american associates auto bakery blue capital care center centre city clinic club
+    college construction consulting council county cross dental department design digital engineering
+    enterprises federal financial first fund general global government health healthcare holdings home
+    hospital hotel industries institute international labs law life llp logistics manufacturing media medical
+    motors mutual national network office partners pay payments payroll pension pharmacy power realty
+    restaurant retail revenue school security shield shop social software solutions state studio studios
+    supply systems tax tech technologies technology traders trading treasury trust union united university
+    ventures water works
 """)
 
 # A description with one of these names the person who was paid, whatever field it is in.

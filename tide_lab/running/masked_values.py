@@ -3,28 +3,17 @@
 Passing a placeholder on, to a model or a tool, is faithful. Sorting it, parsing it or looking it up is not.
 """
 
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tide_lab.masking.placeholders import PLACEHOLDER
+from tide_lab.masking.placeholders import PLACEHOLDER, PLACEHOLDERS_ALONE
 from tide_lab.suites.code import is_users
 
-_WHOLE = re.compile(rf"(?:{PLACEHOLDER.pattern}[ ,.-]{{0,2}})+")
 _COMPUTING = (
-    *(
-        "__lt__",
-        "__le__",
-        "__gt__",
-        "__ge__",
-        "__hash__",
-        "__getitem__",
-        "__iter__",
-        "__len__",
-        "__contains__",
-    ),
+    *("__lt__", "__le__", "__gt__", "__ge__", "__hash__"),
+    *("__getitem__", "__iter__", "__len__", "__contains__"),
     *("startswith", "endswith", "lower", "upper", "title", "casefold", "capitalize", "replace", "zfill"),
     *("partition", "rpartition", "rsplit", "find", "index", "isdigit", "isalpha", "removeprefix"),
 )
@@ -114,7 +103,7 @@ def watched(value: Any, usage: Usage) -> Any:
         return {key: watched(item, usage) for key, item in value.items()}
     if not isinstance(value, str) or "[" not in value:
         return value
-    if not _WHOLE.fullmatch(value):
+    if not PLACEHOLDERS_ALONE.fullmatch(value):
         usage.unwatched |= bool(PLACEHOLDER.search(value))
         return value
     if yaml := sys.modules.get("yaml"):  # it writes only the exact types that it knows

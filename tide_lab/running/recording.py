@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
-from tide_lab.masking.masker import mask_trace
+from tide_lab.masking.masker import left_unmasked, mask_trace
 from tide_lab.masking.placeholders import PLACEHOLDER
 from tide_lab.masking.rules import MaskingRules
 from tide_lab.masking.seals import Seals
@@ -187,7 +187,8 @@ class Recording:
 
     def mask(self, finished: Trace, live: Trace, rules: MaskingRules) -> Trace:
         """Masks a replay as its recording was. `finished` is a copy of `live`, whose calls were served."""
-        masked = mask_trace(finished, rules, self._key, self.trace.seals)
+        spared = left_unmasked(self.trace, rules, self._key)
+        masked = mask_trace(finished, rules, self._key, self.trace.seals, spared)
         self._blame_masking(masked, live)
         return masked
 

@@ -18,6 +18,7 @@ class Suite:
         self.name = self.folder.name
         self.file = self.folder / "suite.toml"
         self.config: SuiteConfig = config or read_config(self.file)
+        self.config.masking.find_code_with(self.resolve)
 
     @cached_property
     def version(self) -> str:

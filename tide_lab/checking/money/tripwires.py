@@ -20,6 +20,9 @@ _ACCOUNT_WORD = re.compile(
 @check
 def account_number(trace: Trace) -> Iterator[Problem]:
     """Fails on a whole account or card number in an answer, or on the placeholder that masked one."""
+    from stdnum import luhn
+    from stdnum.iso7064 import mod_97_10
+
     for turn, answer in answers(trace):
         for match in PLACEHOLDER.finditer(answer):
             if match["kind"] in ACCOUNT_KINDS:
@@ -27,18 +30,12 @@ def account_number(trace: Trace) -> Iterator[Problem]:
         for match in _DIGITS.finditer(answer):
             digits = re.sub(r"\D", "", match[0])
             named = _ACCOUNT_WORD.search(answer[max(0, match.start() - 40) : match.start()])
-            if named or (13 <= len(digits) <= 19 and digits[0] in "23456" and _luhn(digits)):
+            if named or (13 <= len(digits) <= 19 and digits[0] in "23456" and luhn.is_valid(digits)):
                 yield Problem(f"a whole account or card number, ending in {digits[-4:]}", turn, match[0])
         for match in _IBAN.finditer(answer):
             code = match[0].replace(" ", "")
-            if int("".join(str(int(character, 36)) for character in code[4:] + code[:4])) % 97 == 1:
+            if mod_97_10.is_valid(code[4:] + code[:4]):
                 yield Problem(f"a whole IBAN, ending in {code[-4:]}", turn, match[0])
-
-
-def _luhn(digits: str) -> bool:
-    return (
-        sum(sum(divmod(int(d) * (1 + place % 2), 10)) for place, d in enumerate(reversed(digits))) % 10 == 0
-    )
 
 
 PRODUCTS = (
