@@ -10,7 +10,7 @@ ORDER = [
     *("errors", "progress", "text", "wording", "old_paths", "commands"),
     *("records", "stats", "masking", "models", "exchange.limits", "exchange.tables", "suites"),  # ground
     *("exchange", "running", "checking", "judging", "display"),  # the three jobs, and the edges that they use
-    *("labelling", "studies", "failures", "designing", "nightly"),  # features
+    *("masking.verbs", "labelling", "studies", "failures", "designing", "nightly"),  # features
     *("reporting", "lab", "cli", "__init__", "__main__"),
 ]
 # What a module may import from further on, inside a function: to show itself, or to open a workspace.

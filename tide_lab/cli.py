@@ -16,6 +16,7 @@ from tide_lab.exchange import commands as exchange
 from tide_lab.failures import commands as failures
 from tide_lab.judging import commands as judging
 from tide_lab.labelling import commands as labelling
+from tide_lab.masking import commands as masking
 from tide_lab.nightly import commands as nightly
 from tide_lab.reporting import commands as reporting
 from tide_lab.running import commands as running
@@ -64,7 +65,19 @@ app = typer.Typer(
     rich_markup_mode=None,
     epilog="A suite may add commands of its own: tide-lab SUITE --help",
 )
-for part in (suites, running, exchange, checking, judging, labelling, failures, studies, nightly, reporting):
+for part in (
+    suites,
+    running,
+    exchange,
+    masking,
+    checking,
+    judging,
+    labelling,
+    failures,
+    studies,
+    nightly,
+    reporting,
+):
     app.add_typer(part.app)
 
 

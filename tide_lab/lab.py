@@ -6,6 +6,7 @@ from tide_lab.exchange.verbs import ExchangeVerbs
 from tide_lab.failures.verbs import FailureVerbs
 from tide_lab.judging.verbs import JudgingVerbs
 from tide_lab.labelling.verbs import LabellingVerbs
+from tide_lab.masking.verbs import MaskingVerbs
 from tide_lab.nightly.verbs import NightVerbs
 from tide_lab.reporting.verbs import ReportingVerbs
 from tide_lab.running.verbs import RunningVerbs
@@ -21,6 +22,7 @@ class Lab(
     ExchangeVerbs,
     CheckingVerbs,
     LabellingVerbs,
+    MaskingVerbs,
     NightVerbs,
     ReportingVerbs,
 ):
