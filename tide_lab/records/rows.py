@@ -1,9 +1,12 @@
 """The little that grading and comparing need of each trace, so that no run is ever held in memory whole."""
 
+import json
+import os
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -12,6 +15,7 @@ from tide_lab.records.base import FORMAT, digest
 from tide_lab.records.faults import Fault
 from tide_lab.records.trace import Match, Score, Trace
 
+ONLY_DIMENSIONS = "TIDE_LAB_ONLY_DIMENSIONS"  # in the kernel of a --no-content report: a JSON list of names
 _WORTH_AN_INDEX = 500  # traces
 
 
@@ -62,6 +66,17 @@ class Row:
         )
 
 
+R = TypeVar("R", Row, Trace)
+
+
+def as_shown(record: R) -> R:
+    """In a `--no-content` report, a notebook never sees an imported column that no suite declares."""
+    if only := os.environ.get(ONLY_DIMENSIONS):
+        kept = json.loads(only)
+        record.dimensions = {name: value for name, value in record.dimensions.items() if name in kept}
+    return record
+
+
 def read_rows(path: Path) -> list[Row]:
     """A long run's rows are kept in an index beside it, which can be deleted and is never trusted once stale."""
     if not path.exists():
@@ -70,12 +85,12 @@ def read_rows(path: Path) -> list[Row]:
     stamp = digest([FORMAT, [field.name for field in fields(Row)], state.st_size, state.st_mtime_ns])
     with suppress(OSError, ValueError), index.open("rb") as kept:
         if kept.readline().strip() == stamp.encode():
-            return _adapter().validate_json(kept.read())
+            return [*map(as_shown, _adapter().validate_json(kept.read()))]
     rows = [Row.of(trace, offset) for offset, trace in files.read_lines_at(Trace, path)]
     if len(rows) >= _WORTH_AN_INDEX:
         with suppress(OSError):
             files.replace(index, f"{stamp}\n{_adapter().dump_json(rows).decode()}")
-    return rows
+    return [*map(as_shown, rows)]
 
 
 @cache

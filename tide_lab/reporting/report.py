@@ -10,8 +10,9 @@ from typing import Any
 from tide_lab.errors import TideError, suggest
 from tide_lab.records import files
 from tide_lab.records.base import digest
+from tide_lab.records.rows import ONLY_DIMENSIONS
 from tide_lab.suites.scaffold import SHIPPED
-from tide_lab.suites.workspace import NO_CONTENT, VARIABLE
+from tide_lab.suites.workspace import NO_CONTENT, VARIABLE, Workspace
 
 
 def make_report(root: Path, name: str, parameters: dict[str, Any], no_content: bool = False) -> Path:
@@ -22,13 +23,15 @@ def make_report(root: Path, name: str, parameters: dict[str, Any], no_content: b
     from tide_lab.reporting.executing import execute
     from tide_lab.reporting.exporting import to_html
     from tide_lab.reporting.index import write_index
+    from tide_lab.reporting.quotes import declared_dimensions
     from tide_lab.reporting.withholding import withhold
 
     page = _page_for(root / "reports", notebook.stem, parameters, "_no-content" if no_content else "")
     given = {key: _from_anywhere(value, root) for key, value in parameters.items()}
-    executed, cause = execute(
-        notebook, given, root, {VARIABLE: str(root), NO_CONTENT: "1" if no_content else ""}
-    )
+    environment = {VARIABLE: str(root), NO_CONTENT: "", ONLY_DIMENSIONS: ""}
+    if no_content:
+        environment |= {NO_CONTENT: "1", ONLY_DIMENSIONS: json.dumps(declared_dimensions(Workspace(root)))}
+    executed, cause = execute(notebook, given, root, environment)
     rates = index_data(executed)
     if no_content:
         withhold(executed, root, given)
