@@ -39,9 +39,9 @@ def served(value):
     recorded = ToolCall(name="t", output=output, shape=shape and {"output": shape}, code="c")
     stored = Trace(scenario="s", turns=[Turn(steps=[recorded])]).model_dump_json()
     call = ToolCall(name="t")
-    again = Server(served, {}).serve(
-        Recording(Trace.model_validate(json.loads(stored)), b"k", ()), call, False
-    )
+    recording = Recording(Trace.model_validate(json.loads(stored)), b"k", ())
+    call.match, found = recording.answer(call, {})
+    again = Server(served, {}).serve(recording, call, found, False)
     return again, call.match
 
 
