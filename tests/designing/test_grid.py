@@ -111,7 +111,7 @@ def test_drafting_stops_at_the_cap_or_a_bad_key_and_keeps_its_work(design, serve
         json.dumps({"turns": [f"Q{len(server.requests)}?"]}), tokens=(10, 900)
     )
     with pytest.warns(tl.TideWarning, match="1 of 3 .* cost cap"):
-        design.draft(model=MODEL, max_cost=1.5, price=(0, 1000))
+        design.draft(model=MODEL, max_cost=4.5, price=(0, 1000))
     assert len(server.requests) == 1 and len(design.questions) == 2
     server.play(error(401))
     with pytest.warns(tl.TideWarning, match="0 of 2 .* key was refused"):

@@ -172,6 +172,13 @@ def test_a_failed_request_is_unscored_and_an_unreadable_one_is_asked_once_more(l
     assert judged.tally.cost_usd == pytest.approx(7 * EACH) and "errored (Oops)" in repr(judged)
 
 
+def test_a_verdict_that_was_cut_off_is_sent_again_with_more_room(lab, run, api):
+    cut = {"type": "succeeded", "message": message("", stop="max_tokens")["body"]}
+    api.result = lambda request: fair(request) if request["params"]["max_tokens"] > 1000 else cut
+    assert lab.judge(run, batch=True).complete
+    assert [{x["params"]["max_tokens"] for x in batch} for batch in api.sent] == [{1000}, {8000}]
+
+
 def test_only_anthropic_takes_batches(lab, run):
     with pytest.raises(tl.TideError, match="needs an anthropic: model"):
         lab.judge(run, model="openai:gpt-4o-mini", batch=True)

@@ -85,6 +85,36 @@ def test_an_unreadable_reply_is_retried_once_and_then_unscored(lab, shop, server
     assert lab.judge(run).complete and list(run.table.critique) == ["Because."]
 
 
+@pytest.mark.parametrize(
+    ("options", "rooms", "setting"),
+    [
+        ("", [2048, 16384], "raise its max_tokens in suite.toml (now 2,048)"),
+        ("max_tokens = 10000", [10000, 64000], "raise max_tokens in the model's options"),
+    ],
+)
+def test_a_verdict_that_thinking_cut_off_is_asked_with_more_room(
+    lab, make_suite, server, options, rooms, setting
+):
+    toml = f'{TOML}\n    [models."anthropic:claude-haiku-4-5"]\n    options = {{ {options} }}'
+    make_suite(AGENT, ["One"], toml, files={"brief.md": "Be fair."})
+    run = lab.run("shop")
+    server.play(message("", stop="max_tokens"))
+    (reason,) = lab.judge(run).tally.reasons
+    assert setting in reason and [body["max_tokens"] for body in server.requests] == rooms
+    assert not any("max_output_tokens" in body for body in server.requests)
+    server.answer = lambda body: (
+        verdict() if body["max_tokens"] > rooms[0] else message("", stop="max_tokens")
+    )
+    assert lab.judge(run).complete and lab.judge(run).tally.cached == 1
+
+
+def test_a_verdict_may_follow_thinking_in_tags(lab, shop, server):
+    shop(["One"])
+    run = lab.run("shop")
+    server.play(message('<think>{"verdict": "pass"}?</think>\n{"critique": "No.", "verdict": "fail"}'))
+    assert lab.judge(run).complete and (list(run.table.critique), len(server.requests)) == (["No."], 1)
+
+
 def test_judging_counts_against_a_cap(lab, shop, server):
     shop([f"Question {n}" for n in range(20)])
     server.answer = lambda body: message(verdict()["body"]["content"][0]["text"], tokens=(500, 2000))

@@ -51,9 +51,7 @@ def draft_question(
     known = sorted({tool for scenario in existing for entry in scenario.tools for tool in entry.split("|")})
     nearest = sorted(existing, key=lambda s: len(s.dimensions.items() & wanted.items()))[-_EXAMPLES:]
     request = {"agent": agent, "wanted": meanings, "existing": [s.turns for s in nearest], "tools": known}
-    reply = model.ask(
-        json.dumps(request, ensure_ascii=False), system=_SYSTEM, schema=_SCHEMA, max_tokens=1024
-    )
+    reply = model.ask(json.dumps(request, ensure_ascii=False), system=_SYSTEM, schema=_SCHEMA)
     answer = _object_in(reply.text)
     turns = [turn.strip() for turn in _strings(answer.get("turns")) if turn.strip()]
     if not turns or _plain(turns) in {_plain(scenario.turns) for scenario in existing}:

@@ -1,13 +1,12 @@
 """Judging by batch. A batch is written down as it is sent, so the same command takes up the wait again."""
 
 import time
-from collections import Counter
 from collections.abc import Callable
 
-from tide_lab.judging.judge import Judge, NoVerdict, Shown, unreadable
+from tide_lab.judging.judge import Judge, NoVerdict, Shown
 from tide_lab.judging.queue import Cases, Tally
 from tide_lab.models.failures import FailedAttempt, ModelError
-from tide_lab.models.interface import Reply, Request
+from tide_lab.models.interface import LIMIT_OPTIONS, Reply, Request
 from tide_lab.progress import progress
 from tide_lab.records import files
 from tide_lab.records.verdict import SentBatch, VerdictStore
@@ -62,7 +61,7 @@ class _Batching:
                 tally.reasons[str(error)] += 1
         self.budget = judge.meter.budget
         self.api = Batches(judge.identity.model, judge.meter)
-        self.unreadable: Counter[str] = Counter()
+        self.unreadable: dict[str, Reply] = {}  # the first reply, where it held no verdict
 
     def run(self) -> None:
         """The cap must hold the most that a batch could cost. What a batch leaves over pays for the next."""
@@ -81,12 +80,12 @@ class _Batching:
 
     def _send(self) -> SentBatch | None:
         judge = self.judge
-        options = dict(judge.meter.config(judge.identity.model).options)
-        max_tokens = options.pop("max_tokens", judge.max_tokens)
+        given = judge.meter.config(judge.identity.model).options
+        options = {key: value for key, value in given.items() if key not in LIMIT_OPTIONS}
         requests: dict[str, Request] = {}
         worst, size = 0.0, 0
         for content, read in self.todo.items():
-            text = read().text
+            text, max_tokens = read().text, judge.room(self.unreadable.get(content))
             messages = [{"role": "user", "content": text}]
             request = Request(messages, judge.identity.brief, [], judge.schema, max_tokens, options=options)
             if worst + (cost := self.api.worst_cost(request)) <= self.budget.left or not cost:
@@ -132,11 +131,11 @@ class _Batching:
                 self.tally.judged += 1
             elif isinstance(reply, str):
                 self.tally.reasons[reply] += 1
+            elif content not in self.unreadable:
+                self.unreadable[content] = reply
+                continue
             else:
-                self.unreadable[content] += 1
-                if self.unreadable[content] < 2:
-                    continue
-                self.tally.reasons[str(unreadable(reply))] += 1
+                self.tally.reasons[str(self.judge.unreadable(reply))] += 1
             del self.todo[content]
         replies = [reply for reply in results.values() if isinstance(reply, Reply)]
         self.budget.settle(batch.reservation, sum(reply.cost_usd or 0 for reply in replies))

@@ -9,7 +9,7 @@ from tide_lab.errors import TideError, suggest
 from tide_lab.judging.brief import BUILT_IN, QUESTION, system_prompt
 from tide_lab.judging.forms import OnScale, PassOrFail, ReplyForm, WithEvidence, read_form
 from tide_lab.judging.shortening import shorten
-from tide_lab.models.interface import Reply
+from tide_lab.models.interface import LIMIT_OPTIONS, Reply
 from tide_lab.models.meter import Meter
 from tide_lab.models.model import OFFLINE, Model
 from tide_lab.records.base import digest
@@ -23,15 +23,12 @@ from tide_lab.suites.scaffold import STARTER
 from tide_lab.suites.suite import Suite
 from tide_lab.suites.workspace import Workspace
 
+_MORE_ROOM = 8  # times the tokens, after a cut-off
+_MOST_ROOM = 64_000  # what current models allow
+
 
 class NoVerdict(Exception):
     """Leaves one trace unscored. The message says why, and what to do."""
-
-
-def unreadable(last: Reply) -> NoVerdict:
-    ended = last.stop_reason
-    why = "was not the JSON asked for" if ended == "end_turn" else f"ended in {ended}"
-    return NoVerdict(f"the judge's reply {why}, twice")
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,9 @@ class Judge:
         self.meter = meter
         self.suite = suite
         self.limits = (suite.config if suite else SuiteConfig()).limits
-        self.max_tokens = config.max_tokens
+        options = meter.config(config.model).options
+        self._limit_option = next((key for key in reversed(LIMIT_OPTIONS) if key in options), None)
+        self._max_tokens: int = options[self._limit_option] if self._limit_option else config.max_tokens
         self._max_characters = config.max_characters
         self._config = config if isinstance(config, JudgeConfig) else JudgeConfig(brief="")
         scale, asked = sorted(self._config.scale), self._config.brief == QUESTION
@@ -111,7 +110,7 @@ class Judge:
             "brief": brief,
             "form": form,
         }  # to make it again elsewhere
-        settings = {"max_tokens": config.max_tokens, **meter.config(config.model).options}
+        settings = {"max_tokens": config.max_tokens, **options}
         if scale:
             self.schema["properties"]["level"]["enum"] = scale
             settings |= {"scale": scale, "pass_mark": self._config.pass_mark}
@@ -141,18 +140,39 @@ class Judge:
 
     def ask(self, content: str, text: str, asking: int = 0) -> Verdict:
         """`content` is the hash that the verdict on `text` is kept under."""
-        shown, spent, verdict = self.prepare(text), 0.0, None
+        shown, spent, verdict, reply = self.prepare(text), 0.0, None, None
         for _ in range(2):
-            reply = self.model.ask(
-                shown.text, system=self.identity.brief, schema=self.schema, max_tokens=self.max_tokens
+            reply = self.model.ask(  # under this name, the limit outranks one in the model's options
+                shown.text, system=self.identity.brief, schema=self.schema, max_output_tokens=self.room(reply)
             )
             spent += reply.cost_usd or 0
             verdict = self.read(reply, content, asking, spent, shown) or verdict
             if verdict and (verdict.evidence or self._form is not WithEvidence):
                 break
         if verdict is None:
-            raise unreadable(reply)
+            assert reply
+            raise self.unreadable(reply)
         return verdict
+
+    def room(self, last: Reply | None) -> int:
+        """The tokens allowed for a reply, after the `last` one on the same trace. Thinking may have used them up."""
+        if last and last.stop_reason == "max_tokens":
+            return max(self._max_tokens, min(_MORE_ROOM * self._max_tokens, _MOST_ROOM))
+        return self._max_tokens
+
+    def unreadable(self, last: Reply) -> NoVerdict:
+        """Why a trace stays unscored after its second reply."""
+        ended = last.stop_reason
+        if ended == "max_tokens":
+            setting = (
+                f"{self._limit_option} in the model's options" if self._limit_option else "its max_tokens"
+            )
+            return NoVerdict(
+                f"the judge ran out of tokens, which its thinking counts against; raise {setting} in suite.toml "
+                f"(now {self._max_tokens:,})"
+            )
+        why = "was not the JSON asked for" if ended == "end_turn" else f"ended in {ended}"
+        return NoVerdict(f"the judge's reply {why}, twice")
 
     def read(
         self, reply: Reply, content: str, asking: int, cost_usd: float | None, shown: Shown | None
