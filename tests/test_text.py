@@ -8,6 +8,11 @@ WESTERN = ["Café", "It’s £5", "€31,40", "“naïve” – yes", "Zoë Mül
 SAVED = [
     *((text, encoding) for text in WESTERN for encoding in ("utf-8", "cp1252")),
     *(("Café 茶", encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")),
+    *(
+        (text * 20, encoding)
+        for text in ("Сколько стоит чайник? ", "كم ثمن الغلاية؟ ", "กาต้มน้ำราคาเท่าไร ", "Tea 🍵 ")
+        for encoding in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
+    ),
     ("\x1b[31mfailed\x1b[0m", "utf-8"),
 ]
 

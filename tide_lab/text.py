@@ -13,8 +13,9 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *("cp1252", "gb18030"),
 )
-# chardet calls a file binary if 1% of it is control codes, as in pasted terminal output.
-_CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
+# chardet calls a file binary if 1% of it is control codes, as in pasted terminal output. In UTF-16 those bytes
+# are halves of letters, and with DEL in their place still are. 0x01 stays, for an emoji in UTF-32.
+_CONTROLS_AS_DEL = bytes.maketrans(bytes([*range(2, 9), *range(14, 32)]), b"\x7f" * 25)
 
 
 def read_text(path: str | Path) -> str:
@@ -38,12 +39,13 @@ def encoding_of(raw: bytes, path: str | Path) -> str:
     import chardet
 
     encoding = chardet.detect(
-        raw.translate(_CONTROLS_AS_SPACES),
+        raw.translate(_CONTROLS_AS_DEL),
         max_bytes=len(raw) + 1,
         include_encodings=ENCODINGS,
+        no_match_encoding=None,
         compat_names=False,
     )["encoding"]
-    if encoding is None or "\0" in raw[:4096].decode(encoding, "replace"):
+    if encoding is None:
         raise _not_text(path, raw)
     return encoding
 

@@ -171,7 +171,7 @@ def test_what_was_pasted_into_toml_is_named(tmp_path, text, cause):
 
 
 def test_a_nul_byte_is_named(tmp_path):
-    (path := tmp_path / "t.csv").write_bytes(b"question,answer\nWhat is\0 left?,Nothing.\n")
+    (path := tmp_path / "t.csv").write_bytes(b"question,answer\nWhat is left?,No" + bytes(64))
     for read in (read_text, read_traces):
         with pytest.raises(TideError, match="NUL bytes"):
             read(path)
