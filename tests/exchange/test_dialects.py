@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.exchange import spanned
 from tide_lab.errors import TideError
 from tide_lab.exchange.importing import read_traces
 
@@ -219,6 +220,62 @@ def test_a_request_and_its_response(load, response):
     assert (gist(trace), trace.reward.point) == (GIST, 1)
 
 
+def test_bedrocks_invocation_log(load):
+    asked = {"inputBodyJson": {"messages": [user([{"text": Q}])]}}
+    reply = {"output": {"message": agent([{"text": A}])}, "usage": {"inputTokens": 4, "outputTokens": 9}}
+    logged = {"schemaType": "ModelInvocationLog", "requestId": "r1", "modelId": "nova", "input": asked}
+    (trace,), _ = load([logged | {"output": {"outputBodyJson": reply}, "identity": {"arn": "user/bo"}}])
+    assert (trace.scenario, trace.question, trace.answer, trace.dimensions) == ("r1", Q, A, {})
+    assert [(call.model, call.usage.output_tokens) for call in trace.model_calls] == [("nova", 9)]
+
+
+def test_geminis_question_may_have_no_role_or_be_bare_text(load):
+    reply = {
+        "candidates": [{"content": {"role": "model", "parts": [{"text": A}]}}],
+        "usage_metadata": {"prompt_token_count": 6, "candidates_token_count": 9},
+    }
+    for saved in (
+        {"request": {"contents": [{"parts": [{"text": Q}]}]}, "response": reply},
+        observation("m", "GENERATION", "chat", 1, {"model": "gemini", "contents": Q}, reply),
+    ):
+        (trace,), _ = load([saved])
+        assert (trace.question, trace.answer, trace.model_calls[0].usage.output_tokens) == (Q, A, 9)
+
+
+def test_what_adk_writes_in_place_of_content_is_not_content(load):
+    elided = [
+        {"trace_id": "t1", "span_id": id, "eventName": name, "body": {"content": "<elided>"}}
+        for id in ("first", "last")
+        for name in ("gen_ai.user.message", "gen_ai.choice")
+    ]
+    tool = spanned.span("tool", 2, {"gen_ai.tool.name": "balance", "gcp.vertex.agent.tool_response": "{}"})
+    (trace,), _ = load([*spanned.gemini(), tool, *elided])
+    assert spanned.gist(trace) == spanned.GIST
+
+
+def test_claude_codes_own_spans(load):
+    model = {"gen_ai.request.model": "m"}  # on every span, whatever its kind
+    tokens = {"input_tokens": 10, "cache_read_tokens": 200, "cache_creation_tokens": 30, "output_tokens": 5}
+    spans = [
+        spanned.span("claude_code.interaction", 0, model | {"user_prompt": Q}),
+        *(
+            spanned.span(
+                f"claude_code.{kind}", second, model | {"span.type": kind} | more, f"claude_code.{above}"
+            )
+            for second, kind, above, more in [
+                (1, "llm_request", "interaction", tokens),
+                (2, "tool", "interaction", {"tool_name": "Bash"}),
+                (2, "tool.execution", "tool", {}),
+            ]
+        ),
+    ]
+    (trace,), _ = load(spans)
+    assert (trace.question, [call.name for call in trace.tool_calls]) == (Q, ["Bash"])
+    assert [(call.usage.input_tokens, call.usage.cache_read_tokens) for call in trace.model_calls] == [
+        (240, 200)
+    ]
+
+
 def test_an_output_with_no_call_still_grounds_a_figure(lab, tmp_path):
     (tmp_path / "log.json").write_text(json.dumps([CHAT[0], CHAT[2], CHAT[3]]))
     assert list(lab.figures(lab.import_traces(tmp_path / "log.json")).grounded) == [True]
@@ -254,6 +311,8 @@ def test_claude_codes_log(load):
     events = [
         {"type": "summary", "summary": "Lamps"},
         event(user("Caveat: the client ran a command."), isMeta=True),
+        event(user("<bash-input>ls</bash-input>")),
+        event(user("<bash-stdout>lamp.txt</bash-stdout>")),
         event(user(Q)),
         event(agent([{"type": "thinking", "thinking": "Hm."}], **tokens)),
         event(agent([{"type": "tool_use", "id": "c", "name": "stock", "input": ARGS}], **tokens)),

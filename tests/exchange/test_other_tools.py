@@ -204,6 +204,7 @@ def test_one_page_of_several_says_so(tmp_path, monkeypatch, metas, window):
         ([user('{"state": {"q": "Hi"}}'), agent(A)], "question is raw JSON"),
         ([user(Q), agent("{'output': 'Hi'}")], "answer is raw JSON"),
         ([user(Q), agent([{"type": "hologram"}])], "answer is only a placeholder"),
+        ([user("<elided>"), agent(A)], "question is only a placeholder"),
         ([user(Q), agent("None")], "answer is only a placeholder"),
         ([user(Q), agent("One moment.", finish_reason="tool_calls")], "more tool calls than were kept"),
     ],

@@ -8,7 +8,18 @@ from tide_lab.exchange.messages import is_message, read_message, with_role
 from tide_lab.exchange.parts import ChatMessage, kind_of_part
 from tide_lab.exchange.values import BadRecord, first, literal, parsed, unquoted
 
-QUESTIONS = ("question", "query", "input", "prompt", "user_input", "user_message", "task", "message", "text")
+QUESTIONS = (
+    "question",
+    "query",
+    "input",
+    "prompt",
+    "user_input",
+    "user_message",
+    "task",
+    "message",
+    "text",
+    "contents",
+)
 ANSWERS = ("answer", "output", "response", "result", "final_output", "reply", "completion", "message", "text")
 
 _HOLDERS = (  # where a request or a reply keeps its messages

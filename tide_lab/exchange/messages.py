@@ -49,6 +49,10 @@ _COUNTS = {  # Bedrock's, the AI SDK's and Gemini's names
     "candidatesTokenCount": "completion_tokens",
     "totalTokenCount": "total_tokens",
     "cachedContentTokenCount": "cached_tokens",
+    "prompt_token_count": "prompt_tokens",
+    "candidates_token_count": "completion_tokens",
+    "total_token_count": "total_tokens",
+    "cached_content_token_count": "cached_tokens",
 }
 
 

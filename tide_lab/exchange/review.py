@@ -9,7 +9,7 @@ from tide_lab.records.trace import Trace
 
 _PLACEHOLDER = re.compile(
     r"(\([\w.-]+\)\s*)+|none|null|nan|undefined|\[object Object\]|<[\w.]+ object at 0x\w+>"
-    r"|[<\[_]*(redacted|omitted|hidden)[>\]_]*",
+    r"|[<\[_]*(redacted|omitted|elided|hidden)[>\]_]*",
     re.IGNORECASE,
 )
 _PRINTED_OBJECT = re.compile(

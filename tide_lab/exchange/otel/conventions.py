@@ -28,6 +28,7 @@ _KINDS: dict[str, Kind] = {
         ("embedding", "embeddings", "reranker", "create_agent", "guardrail", "evaluator", "parser"), "other"
     ),
 }
+_CLAUDE_CODE: dict[str, Kind] = {"interaction": "agent", "llm_request": "model", "tool": "tool"}
 MODEL_NAMES = (
     "llm.model_name",
     "gen_ai.response.model",
@@ -45,6 +46,7 @@ _INPUT = (
         "langfuse.trace.input",
     ),
     *("gen_ai.request.messages", "llm.prompts", "pydantic_ai.all_messages", "mlflow.spanInputs"),
+    "user_prompt",
 )
 _OUTPUT = (
     *("gen_ai.output.messages", "gen_ai.tool.call.result", "output.value", "langfuse.observation.output"),
@@ -65,6 +67,8 @@ def kind_of(span: Span) -> Kind:
         if operation.endswith((".doGenerate", ".doStream")):
             return "model"
         return "tool" if operation == "ai.toolCall" else "other" if "embed" in operation else "agent"
+    if span.name.startswith("claude_code."):
+        return _CLAUDE_CODE.get(span.name.removeprefix("claude_code."), "other")
     for key in (*_KIND, "llm.request.type"):
         if kind := _KINDS.get(as_id(a.get(key)).lower()):
             return (

@@ -101,9 +101,18 @@ def _usage(attributes: dict[str, Any]) -> Usage | None:
         for field, (own, *others) in _TOKENS.items()
     }
     if details := attributes.get("langfuse.observation.usage_details"):
-        return langfuse_usage(parsed(details))
+        found = langfuse_usage(parsed(details))
+        return found if found.input_tokens or found.output_tokens else None  # the reply may hold its own
     if details := attributes.get("mlflow.chat.tokenUsage"):
         return usage(parsed(details))
+    if attributes.get("span.type") == "llm_request" and not any(counts.values()):  # Claude Code's
+        names = {
+            "cache_read_tokens": "cache_read_input_tokens",
+            "cache_creation_tokens": "cache_creation_input_tokens",
+        }
+        return usage(
+            {names.get(key, key): count for key, count in attributes.items() if key.endswith("_tokens")}
+        )
     for field in ("input_tokens", "output_tokens"):  # the Anthropic SDK counts a compaction apart
         counts[field] += int(number(attributes.get(f"anthropic.usage.compaction.{field}")) or 0)
     return Usage(**counts) if any(counts.values()) else None
@@ -134,7 +143,7 @@ def _messages(
         for flat in indexed(span.attributes, inference) or indexed(span.attributes, indexes)
     ]
     found = messages_in(listed or _event_messages(span, role) or payload, role, skipped)
-    if not found and (text := plain_text(payload, ("prompt", "text", "completion", "content"))):
+    if not found and (text := plain_text(payload, ("prompt", "text", "completion", "content", "contents"))):
         return [ChatMessage(role, [text])]
     return found or ([ChatMessage(role, [as_text(payload)])] if payload and role == "assistant" else [])
 

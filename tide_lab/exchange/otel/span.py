@@ -80,9 +80,15 @@ def read_span(raw: dict[str, Any]) -> Span:
             flatten(column.removeprefix("attributes."), value, attributes)
     for key in ("mlflow.spanType", "mlflow.llm.model"):  # MLflow writes every attribute as JSON
         attributes |= {key: unquoted(attributes[key])} if key in attributes else {}
+    # Where ADK's capture of content is off, it writes {} in these attributes, and <elided> in its log records.
+    attributes = {
+        k: v for k, v in attributes.items() if not (k.startswith("gcp.vertex.agent.") and v == "{}")
+    }
     if "body" in raw:  # a log record, which is an event of the span that it names
         name = as_id(first(raw, "eventName", "event_name") or attributes.get("event.name"))
         body = parsed(any_value(raw["body"]))
+        if first(body, "content") == "<elided>":
+            return Span(_hex(trace), _hex(own))
         for side in ("input", "output"):  # AWS's distribution moves a span's content here
             if (content := first(body, side)) is not None:
                 attributes[f"{side}.value"] = content

@@ -39,7 +39,7 @@ def tool_call(span: Span) -> ToolCall:
             {key.removeprefix("document."): parsed(value) for key, value in document.items()}
             for document in documents
         ]
-    name = first(a, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+    name = first(a, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name", "tool_name")
     return ToolCall(
         id=as_id(call_id),
         name=as_id(name) or bare_name(span.name) or "tool",

@@ -13,7 +13,7 @@ from tide_lab.exchange.parts import text_of
 from tide_lab.exchange.scores import SCORE_NAMES
 from tide_lab.exchange.source import ParsedTrace, Reader, Source
 from tide_lab.exchange.tables.cells import plain_name
-from tide_lab.exchange.values import as_id, first, moment, number, parsed, score, short_fields
+from tide_lab.exchange.values import as_id, at, first, moment, number, parsed, score, short_fields
 
 _MESSAGES = ("messages", "conversation", "conversations", "transcript", "contents")
 _REQUEST = ("request", "request_body", "body")
@@ -37,17 +37,33 @@ _OTHERS = (
 )
 
 
+def _from_bedrock(record: Any) -> Any:
+    """A record of Bedrock's invocation log, as a request and its response. Anything else is returned as it is."""
+    if first(record, "schemaType") != "ModelInvocationLog":
+        return record
+    return {
+        "id": record.get("requestId"),
+        "model": record.get("modelId"),
+        "timestamp": record.get("timestamp"),
+        "metadata": record.get("requestMetadata"),
+        "request": at(record, "input.inputBodyJson"),
+        "response": at(record, "output.outputBodyJson"),
+    }
+
+
 def _request(record: Any) -> Any:
     request = parsed(first(record, *_REQUEST))
     return request if isinstance(request, dict) and not first(record, *_MESSAGES) else record
 
 
 def _messages(record: Any) -> list[Any] | None:
-    request = _request(record)
+    request = _request(record := _from_bedrock(record))
     messages = record if isinstance(record, list) else parsed(first(request, *_MESSAGES))
     if request is not record and messages is None and first(request, "model"):  # of the Responses API
         given = request.get("input")
         messages = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    if isinstance(messages, list) and first(request, "contents"):  # to Gemini, no role means the user
+        messages = [{"role": "user", **m} if first(m, "parts") else m for m in messages]
     return messages if isinstance(messages, list) and any(map(is_message, messages)) else None
 
 
@@ -76,7 +92,7 @@ def _read(source: Source) -> Iterator[ParsedTrace]:
         records = source.records()
     else:
         records = _loose(source)
-    for record in records:
+    for record in map(_from_bedrock, records):
         if (messages := _messages(record)) is None:
             source.skipped["records with no messages"] += 1
         else:
@@ -103,7 +119,9 @@ def _parse(messages: list[Any], record: dict[str, Any], source: Source) -> Parse
     trace = conversation(messages, source.skipped, as_id(record.get("model") or request.get("model")))
     calls = trace.model_calls
     if calls and not any(call.usage.input_tokens for call in calls):
-        calls[-1].usage = usage(first(response, "usage", "usageMetadata") or record.get("usage"))
+        calls[-1].usage = usage(
+            first(response, "usage", "usageMetadata", "usage_metadata") or record.get("usage")
+        )
     if calls and response is not record:
         calls[-1].stop_reason = calls[-1].stop_reason or stop_reason(response)
     system = first(request, *_SYSTEM)

@@ -16,6 +16,7 @@ _INJECTED = (
     "# AGENTS.md",
     "<local-command-",
     "<command-name>",
+    "<bash-",
 )
 
 
