@@ -1,5 +1,6 @@
 """What today's providers need and do: Responses, their own fields, errors in odd places, and prices."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -262,3 +263,14 @@ def test_the_coach_runs_on_responses(lab, server):
     server.answer = answer
     (trace,) = lab.run("coach", model="openai:gpt-6.2-sol", only="dinner-tonight").traces()
     assert (trace.answer, trace.tool_calls[0].name, trace.fault) == ("Yes.", "safe_to_spend", None)
+
+
+def test_the_docs_and_the_harbor_job_name_no_retired_model():
+    pages = [
+        ROOT / "README.md",
+        *ROOT.glob("docs/*.md"),
+        *ROOT.glob("scenarios/**/*.md"),
+        *ROOT.glob("scenarios/**/*.yaml"),
+    ]
+    retired = re.compile(r"[:/](gpt-5(?![.\w-])|claude-sonnet-4-5)")
+    assert [page.name for page in pages if retired.search(page.read_text())] == []
