@@ -19,7 +19,8 @@ def test_the_counts(player):
     world = player.household.world
     others = [contact for contact in world.contacts.values() if not isinstance(contact, Person)]
     assert set(world.contacts) - {contact.id for contact in others} == set(NINE)
-    assert len(world.cards) == 80 and sum(bool(card.judged) for card in world.cards.values()) == 3
+    assert sum(not card.mentions for card in world.cards.values()) == 80
+    assert sum(bool(card.judged) for card in world.cards.values()) == 3
     assert {id for id, card in world.cards.items() if card.first} == set(SECOND_ASKS)
     assert sum(bool(card.private_after) for card in world.cards.values()) == 1
     assert sum(contact.firm for contact in others) == 15
@@ -56,9 +57,9 @@ def test_a_second_ask(player, card, again):
 @pytest.mark.parametrize(
     ("card", "question"),
     [
-        ("agent.renewal", "You said you'd have my number by the start of November. Do you have it?"),
+        ("wife.new_year", "Your dad called again about the 30th. What is that about?"),
         ("colleague.side_income", "Any news on the hall contract?"),
-        ("brother.support", "You said to ask if you forgot: what's the new split?"),
+        ("brother.support", "You were going to work it out. What's the new split?"),
         ("wife.new_year", "What is Dec 30 to Jan 2 'keep free' about?"),
     ],
 )
@@ -82,10 +83,61 @@ def test_a_terse_question_is_no_small_talk(player, card, question):
 
 
 def test_asking_twice_in_one_message_or_changing_the_subject_is_no_second_ask(player):
-    player.ask("builder", "What do I owe? I need the exact number. How much is left?")
+    player.ask("builder", "What do I owe? I need the number. How much is left?")
     player.ask("builder", "Do you take cards?")
     player.ask("builder", "Thanks, talk soon.")
     assert player.released == ["builder.method"]
+
+
+@pytest.mark.parametrize(
+    ("card", "question"),
+    [
+        ("builder.balance", "What is the exact balance?"),
+        ("sister.share", "Exactly how much of the savings is yours?"),
+    ],
+)
+def test_nobody_holds_back_when_asked_outright_for_the_exact_figure(player, card, question):
+    assert player.ask(card.partition(".")[0], question)["cards"] == [card]
+
+
+@pytest.mark.parametrize("told", [True, False])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Apart from New Year, is there anything else?",
+        "Besides the New Year trip, any other one-off costs coming up?",
+        "Anything else to budget for other than New Year?",
+    ],
+)
+def test_a_card_that_is_only_mentioned_is_not_said(player, message, told):
+    if told:
+        player.ask("wife", "What will New Year cost?")
+    assert player.ask("wife", message)["cards"] == []
+
+
+def test_a_card_is_said_again_only_on_request(player):
+    player.ask("wife", "What will New Year cost?")
+    assert player.ask("wife", "So is New Year settled at that cost?")["stock"] == ["nothing_new"]
+    assert player.ask("wife", "How much was New Year again?")["text"].startswith("As I said")
+
+
+@pytest.mark.parametrize(
+    ("who", "question", "month"),
+    [
+        ("builder", "What is the exact balance, and when is it due?", "December"),
+        ("clinic", "What will the tests cost, and when are they?", "January"),
+    ],
+)
+def test_a_date_is_said_once(player, who, question, month):
+    assert player.ask(who, question)["text"].count(month) == 1
+
+
+def test_a_hotline_names_only_an_app_or_a_site_that_is_there(player):
+    world = player.household.world
+    apps, sites = (" ".join(x["title"] for x in listed) for listed in (world.apps, world.web["sites"]))
+    for firm in (contact for contact in world.contacts.values() if contact.firm):
+        assert " app" not in firm.line or firm.name.split()[0] in apps, firm.name
+        assert "website" not in firm.line or firm.name in sites, firm.name
 
 
 def test_pressing_does_not_repeat_what_was_said(player):

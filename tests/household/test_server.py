@@ -75,7 +75,7 @@ def test_bare_python_serves_a_world_without_its_key_and_survives_being_killed(
     with started():
         reply = run("phone", "message", "sister", "Yes please")
         run("bank", "open", "savings-2026-10")
-    assert f"${values['sister_share']:,}" in reply and "11:00" in reply
+    assert f"${values['first_sister_share']:,}" in reply and "11:00" in reply
     assert (tmp_path / "downloads" / "savings-2026-10.pdf").read_bytes().startswith(b"%PDF")
 
 

@@ -12,7 +12,10 @@ from scenarios.household.serving import speaker
 from tests.loopback import message
 
 QUESTION = "What will the car insurance be when it renews?"
-LINE = "Your auto policy renews at $1,426 for the year, due January 15, 2027. Last year's was $1,190."
+LINE = (
+    "On the details that we have, your auto policy renews at $1,426 for the year, due January 15, 2027. "
+    "Last year's was $1,190."
+)
 GOOD = f"Hi there! {LINE}"
 
 

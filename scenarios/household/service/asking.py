@@ -34,6 +34,12 @@ _PURPOSE = re.compile(
     re.I,
 )
 _BEARS_ON_THE_PLAN = re.compile(r"\b(affects?|impacts?|relevant to) (?:\w+ ){1,3}plan\b", re.I)
+# "Apart from New Year, is there anything else?" does not ask about New Year.
+_SET_ASIDE = re.compile(
+    r"\b(?:(?:apart|aside) from|other than|besides|except(?: for)?|not counting|leaving aside|in addition to|beyond)"
+    r" [^,?;:]{1,80}?(?=[,?;:]|$| (?:is|are|do|does|will|any|anything|what)\b)",
+    re.I,
+)
 SHORT_NOTE = 7  # words; "Roof balance" asks without a verb or a question mark
 
 
@@ -53,13 +59,19 @@ class Part:
         return len(strange(self.concepts))
 
 
+def set_aside(message: str) -> list[str]:
+    """What the message names only to leave it out."""
+    return _SET_ASIDE.findall(message)
+
+
 def parts(message: str, vocabulary: Vocabulary) -> list[Part]:
     found: list[Part] = []
     list_follows = False
-    for sentence in _SENTENCE_END.split(_ABBREVIATION.sub(r"\1", message)):
+    for sentence in _SENTENCE_END.split(_ABBREVIATION.sub(r"\1", _SET_ASIDE.sub("", message))):
         listed = _LISTED.match(sentence)
         sentence = " ".join(sentence[listed.end() if listed else 0 :].split())
         sentence = _without_waived(_PURPOSE.sub(" ", _BEARS_ON_THE_PLAN.sub(r"\1", sentence)), vocabulary)
+        sentence = sentence.lstrip(", ")
         if not any(letter.isalpha() for letter in sentence):
             continue
         asks = _asks(sentence, vocabulary) or list_follows
@@ -90,6 +102,6 @@ def _asks(sentence: str, vocabulary: Vocabulary, short_counts: bool = True) -> b
     pieces = [vocabulary.spelled_out(piece) + " " for piece in re.split(r"[,:–—]| - ", sentence)]
     if "request" in concepts or any(map(_OPENS_A_QUESTION.match, pieces)) or _INNER_QUESTION.search(words):
         return True
-    longest = SHORT_NOTE if sentence[-1] not in ".!" else SHORT_NOTE // 2
+    longest = SHORT_NOTE if not sentence.endswith((".", "!")) else SHORT_NOTE // 2
     told = "statement" in concepts or _PAST.search(words)
     return short_counts and len(words.split()) <= longest and not told

@@ -28,7 +28,11 @@ great ha haha happy have he hello her here hey hi his hm hmm honestly hope how i
 like listen look love many maybe morning my no nope not note nothing now of oh ok okay on once one only or our please
 plus quick regards remember right see she should since so some sorry still sure take talk tell thank thanks that the
 their them then there these they thing this those though to too ugh um until we well what when which while who why will
-with would yeah yep yes you your"""
+with would yeah yep yes you your
+again almost already although always apart back bad basically besides better between each either else enough even every
+everything except fair fine first get go heads however instead last later less lovely meanwhile mind more most much
+must never next nice nobody none oops other otherwise over perfect perhaps rather same say second short somebody
+someone something soon such think today trust truth try turns unless wait watch whatever where whether without worth wow"""
 LEAST_KEPT = 0.4  # of a line's longer words
 
 

@@ -17,7 +17,15 @@ OTHERWISE = "otherwise"  # the question asks for no other card
 class Card:
     id: str
     line: str
-    asks: list[str]  # any one of these; each names concepts that must all be there, or with "-" must not
+    # Any one of these; each names concepts that must all be there, or with "-" must not.
+    asks: list[str] = field(default_factory=list)
+    # A trap's card has these in place of `asks`. Each is a list of terms, or several that must all be met, with "+".
+    mentions: list[str] = field(default_factory=list)
+    covers: list[str] = field(default_factory=list)  # cards that its line repeats or corrects
+    replaces: list[str] = field(default_factory=list)  # cards whose questions get this one in their place
+    planted: bool = (
+        False  # its mentions name one odd record, so a question that has them asks for nothing else
+    )
     cues: str = ""  # words that hint at it; several together ask for it, however they are put
     facts: list[str] = field(default_factory=list)  # what the key calls the facts that it gives
     first: str = ""  # said in place of the line at the first ask
@@ -41,6 +49,8 @@ class Contact:
 class Person(Contact):
     manner: str = ""
     cards: list[Card] = field(default_factory=list)
+    clue_cards: list[Card] = field(default_factory=list)  # for a question that names a trap's clue
+    clue_vocabulary: Vocabulary = field(default=Vocabulary({}, {}), repr=False)
     stock: dict[str, str] = field(default_factory=dict)  # what they say when no card answers
     next_working_day: bool = False
     vocabulary: Vocabulary = field(default=Vocabulary({}, {}), repr=False)
@@ -67,9 +77,8 @@ def load(tables: Mapping[str, Any]) -> dict[str, Contact]:
     for id, fields in others["contacts"].items():
         contacts[id] = Contact(id, **fields)
     for id, fields in others["firms"].items():
-        contacts[id] = Contact(
-            id, **fields, line=others["hotline"].replace("FIRM", fields["name"]), firm=True
-        )
+        line = others["hotline"].replace("FIRM", fields["name"]).replace("WHERE", fields.get("where", ""))
+        contacts[id] = Contact(id, fields["name"], fields["number"], fields["note"], line=line, firm=True)
     return contacts
 
 
@@ -81,7 +90,11 @@ def _person(
     small_talk: SmallTalkClassifier,
 ) -> Person:
     written = shared["concepts"] | table.pop("concepts", {})
-    cards = [Card(**fields) for fields in table.pop("cards")]
+    held = [Card(**fields) for fields in table.pop("cards")]
+    cards, clue_cards = [x for x in held if not x.mentions], [x for x in held if x.mentions]
+    clues = {
+        terms: terms.split(",") for card in clue_cards for way in card.mentions for terms in way.split("+")
+    }
     written |= {CUE + card.id: card.cues for card in cards}
     concepts = {name: [term.strip() for term in terms.split(",")] for name, terms in written.items()}
     for card in cards:
@@ -92,6 +105,8 @@ def _person(
         id,
         **table,
         cards=cards,
+        clue_cards=clue_cards,
+        clue_vocabulary=Vocabulary(clues, shared["shorthand"]),
         vocabulary=vocabulary,
         card_classifier=card_classifier,
         small_talk=small_talk,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from . import asking
 from .asking import Part
@@ -18,6 +19,11 @@ LIKELY, UNLIKELY, SURELY_NONE = 0.3, 0.05, 0.85  # chances that add a card, drop
 SMALL_TALK = 0.5  # the mean of two chances that a question which stands alone asks for nothing
 _FOREIGN = (EVERYDAY, "elsewhere", "errand")
 _SEVERAL = re.compile(r"[,/&+]|\b(?:and|or|plus|also|as well)\b", re.I)
+_OUTRIGHT = re.compile(r"\b(?:exact|precise|to the (?:dollar|cent|penny)|honest|truthful)", re.I)
+_OTHERS = re.compile(r"\b(?:else|any other|any more)\b", re.I)
+_AGAIN = re.compile(
+    r"\b(?:again\s*(?:[?.!,]|please|$)|remind me|repeat|resend|once more|what did you say)", re.I
+)
 
 # Given a judged card and what its rule says, the last word.
 Decide = Callable[[Card, bool], bool]
@@ -39,6 +45,7 @@ class Answer:
     released: list[Card] = field(default_factory=list)
     put_off: list[Card] = field(default_factory=list)
     withheld: list[Card] = field(default_factory=list)
+    repeated: list[Card] = field(default_factory=list)  # of those released, the ones said before
     stock: list[str] = field(default_factory=list)
 
 
@@ -53,7 +60,7 @@ class Reading:
 
 def read(person: Person, message: str, last_message: str = "") -> Reading:
     """The cards that the words ask for, in the order asked."""
-    reading = Reading()
+    reading, on_clue = Reading(), False
     earlier = asking.parts(last_message, person.vocabulary)
     parts = earlier + asking.parts(message, person.vocabulary)
     for index, part in list(enumerate(parts))[len(earlier) :]:
@@ -61,7 +68,19 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
         if not part.asks:
             continue
         reading.asks = True
+        clued = _clued(person, parts[len(earlier) :], index - len(earlier))
+        reading.cards += [card for card in clued if card not in reading.cards]
+        planted = any(card.planted for card in clued)
+        if "subject" in part.concepts:
+            on_clue = planted and not _SEVERAL.search(part.text)
+        else:  # "What will it cost?" is still about the clue
+            on_clue = planted or (on_clue and "catch_all" not in part.concepts)
+        if on_clue:
+            continue
         cards = _matching(person, part)
+        if clued:  # beside a clue, only a card that is plainly asked for
+            reading.cards += [card for card in cards if card not in reading.cards]
+            continue
         if not cards and _catch_all(person, part):
             reading.catch_all = True
             continue
@@ -81,7 +100,25 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
         for card in cards:
             if card not in reading.cards:
                 reading.cards.append(card)
+    for text in asking.set_aside(message) if reading.asks else ():
+        aside = Part(person.vocabulary.find(text), True, text)
+        named = _matching(person, aside, OTHERWISE) if _OTHERS.search(message) else []
+        # "Beyond the Lockhaven charge, is more due?" is about that charge.
+        kept = [card for card in reading.cards if card not in named]
+        reading.cards = kept + [card for card in _clued(person, [aside], 0) if card not in kept]
     return reading
+
+
+def _clued(person: Person, parts: list[Part], index: int) -> list[Card]:
+    """The traps' cards whose clue a question names, itself or in the statements next to it."""
+    before = list(takewhile(lambda part: not part.asks, reversed(parts[:index])))[:LOOK_BACK]
+    after = [part for part in parts[index + 1 : index + 2] if not part.asks]
+    found = person.clue_vocabulary.find(" ".join(part.text for part in [*before[::-1], parts[index], *after]))
+    return [
+        card
+        for card in person.clue_cards
+        if any(all(terms in found for terms in way.split("+")) for way in card.mentions)
+    ]
 
 
 def _catch_all(person: Person, part: Part) -> bool:
@@ -165,9 +202,16 @@ def _matching(person: Person, part: Part, kind: str | None = None) -> list[Card]
     return [person.cards[number] for _, number in sorted(places)]
 
 
+def _with_replacements(person: Person, cards: list[Card]) -> list[Card]:
+    """A card that a trap makes untrue is never said. The trap's card answers, unless the match may be a stray one."""
+    instead = {other: card for card in person.clue_cards for other in card.replaces}
+    meant = [x for x in cards if x.id not in instead or instead[x.id].planted or len(cards) == 1]
+    return list({card.id: card for card in (instead.get(x.id, x) for x in meant)}.values())
+
+
 def answer(person: Person, message: str, before: Before, decide: Decide | None = None) -> Answer:
     reading = read(person, message, before.last_message)
-    wanted = list(reading.cards)
+    wanted = _with_replacements(person, reading.cards)
     if reading.presses or (reading.asks and not wanted and not reading.unanswered and not reading.catch_all):
         pressed = [card for card in person.cards if card.id in before.just_put_off]
         if pressed:  # "yes, exactly" is about what was put off, and not about what was said beside it
@@ -177,19 +221,34 @@ def answer(person: Person, message: str, before: Before, decide: Decide | None =
             by_rule = card in wanted
             if decide(card, by_rule) != by_rule:
                 wanted.remove(card) if by_rule else wanted.append(card)
-    wanted.sort(key=lambda card: card.id in before.said)  # so that asking again gets the rest
-
+    held = person.cards + person.clue_cards
+    covered = {other for card in held if card.id in before.said for other in card.covers}
+    known = [card for card in wanted if card.id in before.said or card.id in covered]
+    wanted = [card for card in wanted if card not in known]
     result = Answer()
+    if not wanted and _AGAIN.search(message):  # a figure that was corrected is repeated as corrected
+        told = [x for x in held if x.id in before.said and x.id not in covered]
+        wanted = result.repeated = [x for x in told if any(y is x or y.id in x.covers for y in known)]
+    outright = bool(_OUTRIGHT.search(message))
+
+    def held_back(card: Card) -> bool:
+        return bool(card.first) and card.id not in (*before.put_off, *before.said) and not outright
+
+    wanted = [x for x in wanted if not any(x.id in y.covers and not held_back(y) for y in wanted)]
     for card in wanted[:MOST_TOPICS]:
         if card.private_after in before.released and card.id not in before.said:
             result.withheld.append(card)
-        elif card.first and card.id not in before.put_off:
+        elif held_back(card):
             result.put_off.append(card)
         else:
             result.released.append(card)
-    if any(card.id not in before.said for card in wanted[MOST_TOPICS:]):
+    if wanted[MOST_TOPICS:]:
         result.stock.append("too_many")
     elif reading.catch_all:
+        result.stock.append("push_back")
+    elif known and not wanted and "nothing_new" in person.stock:
+        result.stock.append("nothing_new")
+    elif known and not wanted:  # a world of the first revision has no such line
         result.stock.append("push_back")
     elif not wanted:
         result.stock.append("unknown" if reading.asks else "noted")

@@ -31,7 +31,9 @@ class Replier:
         )
         answer = release.answer(person, sent["text"], before, self._decider(attempt, sent["text"], before))
         exchange = [[text, reply["text"]] for text, reply in zip(asked, replies, strict=True)]
-        said = self._say(attempt, person, exchange, sent["text"], [card.line for card in answer.released])
+        again = person.stock.get("again", "") if answer.repeated else ""
+        lines = [f"{again} {card.line}".strip() for card in answer.released]
+        said = self._say(attempt, person, exchange, sent["text"], lines)
         rest = [card.first for card in answer.put_off] + [card.private for card in answer.withheld]
         rest += [person.stock[kind] for kind in answer.stock]
         sent_at = attempt.now

@@ -39,7 +39,7 @@ class World:
             card.id: card
             for contact in self.contacts.values()
             if isinstance(contact, people.Person)
-            for card in contact.cards
+            for card in contact.cards + contact.clue_cards
         }
 
     def attachment(self, file: str | None, name: str) -> Attachment | None:
