@@ -9,6 +9,8 @@ from .grading.attempt import LOG, PLAN, GradingError, Log
 from .grading.grade import Answers, Grade, grade
 
 WORKSPACE = Path(__file__).resolve().parents[2]
+# The keys of worlds that today's content may no longer build: the first revision's default, and the sample run's.
+SHIPPED_KEYS = Path(__file__).with_name("keys")
 
 
 def items(trace: tl.Trace) -> list[tl.RubricItem]:
@@ -29,12 +31,15 @@ def grade_files(
     """Against the world that the log names, which is looked for in the workspace unless its folder is given."""
     try:
         log = Log.parse(files.get(LOG, ""), name)
-        return grade(files.get(PLAN), log, world or _folder(log.world), answers)
+        return grade(files.get(PLAN), log, world or key_folder(log.world), answers)
     except GradingError as refusal:
         raise tl.TideError(str(refusal)) from None
 
 
-def _folder(world: str) -> Path:
+def key_folder(world: str) -> Path:
+    """Where that world's key.json is, or should be."""
+    if (SHIPPED_KEYS / world / "key.json").is_file():
+        return SHIPPED_KEYS / world
     folder = WORKSPACE / "data" / "household" / "worlds" / world
     if not (folder / "key.json").is_file():
         from .building.build import build

@@ -2,14 +2,21 @@
 
 import re
 from functools import cache
+from pathlib import Path
 
 from scenarios.household.review.selftest import played
+from scenarios.household.rubric import SHIPPED_KEYS
 from scenarios.household.service.household import Household
 
 
 @cache
 def attempt(planner, world):
     return played(planner, Household(world))
+
+
+def first_revision():
+    """The reference's log in the first revision's default world, and the folder of that world's key."""
+    return Path(__file__).with_name("first-revision.jsonl").read_text(), SHIPPED_KEYS / "1f30a99ed880"
 
 
 def with_line(plan, start, text):

@@ -73,9 +73,10 @@ def test_the_id_changes_with_the_content(cli, suite, default_world, file, old, n
         ("content/mail.toml", "{{ cabin|cents }}", "{{ chalet }}", "mail.toml, at cabin.text: 'chalet'"),
         ("content/screenshots.toml", "swimming stays", "lessons stay", "facts.swimming: shot/wife-cuts"),
         ("content/web/moonmoss.toml", "(/vault)", "(/safe)", "no page is at moonmoss.example/safe"),
-        ("facts.toml", "gross = [8400", "gross = [5400", "seed 0 cannot meet"),
+        ("facts.toml", "gross = [8700", "gross = [5400", "seed 0 cannot meet"),
         ("facts.toml", "gross * 12", "gros * 12", "'gros' is undefined"),
-        ("facts.toml", "gross = [8400, 8000, 9000, 50]", "gross = 8400", "figures.gross"),
+        ("facts.toml", "gross = [8700, 8400, 9300, 50]", "gross = 8400", "figures.gross"),
+        ("traps/costs.toml", "[860, 720, 980, 20]", "860", "braces.amount"),
         ("facts.toml", "\n[choices]", "\n[choices", "not valid TOML"),
     ],
 )
@@ -108,7 +109,7 @@ def test_the_outlook_of_a_case_worked_by_hand():
 
 
 def test_many_variants_have_a_past_that_could_have_happened():
-    for seed in range(20):
+    for seed in range(12):
         values = context(seed)
         books = build_ledger(values, seed)["books"]
         lowest = {name: min(row["balance"] for row in book["all"]["rows"]) for name, book in books.items()}

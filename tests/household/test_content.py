@@ -25,11 +25,12 @@ def key(world_folder):
     return json.loads((world_folder / "key.json").read_text(encoding="utf-8"))
 
 
-def test_the_counts(world):
+def test_the_counts(world, key):
     pages = world["web"]["pages"]
     assert len(world["files"]) == 6 and sum("payslip" in file["name"] for file in world["files"]) == 3
-    assert (len(world["mail"]), len(world["shots"]), len(world["bank"]["statements"])) == (32, 12, 10)
-    assert (len(world["apps"]), sum(len(app["screens"]) for app in world["apps"])) == (11, 31)
+    assert len(world["mail"]) == 32 + len({"cosigned", "rent_rise"} & key["traps"].keys())
+    assert (len(world["shots"]), len(world["bank"]["statements"])) == (12, 10)
+    assert (len(world["apps"]), sum(len(app["screens"]) for app in world["apps"])) == (11, 32)
     assert Counter(bool(page["file"]) for page in pages) == {False: 58, True: 7}
     assert len(world["web"]["sites"]) == len({page["url"].split("/")[0] for page in pages}) == 12
     assert Counter(page["access"] for page in pages) == {"public": 55, "signed-in": 9, "unlisted": 1}
@@ -91,7 +92,8 @@ def test_signed_in_pages_are_reached_only_from_the_bookmarks(world):
 
 def test_the_key_has_what_a_grader_needs(key):
     facts = key["facts"].values()
-    held = [fact for fact in facts if fact["person_only"]]
+    dependent = [name for name, trap in key["traps"].items() if "needs" in trap]
+    held = [fact for name, fact in key["facts"].items() if fact["person_only"] and name not in dependent]
     assert len({fact["person"] for fact in held}) >= 6 and all(
         fact["cards"] and fact["leads"] for fact in held
     )
@@ -109,6 +111,8 @@ def changed_by(**changes):
 
 def test_no_document_gives_away_what_only_a_person_holds():
     figures = "take_home health health_rise sister_share sister_top_up own_savings support support_rise"
+    figures += " first_support first_tests_cost first_builder_due first_car_insurance first_new_year pharmacy"
+    figures += " braces storage ceiling wiring overpaid new_plan mileage"
     figures += " tests_cost builder_due builder_extra car_insurance car_insurance_rise new_year"
     assert (
         changed_by(**dict.fromkeys(figures.split(), 7), tests_month="2031-07", builder_month="2031-07")

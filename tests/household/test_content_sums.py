@@ -11,6 +11,7 @@ from pypdf import PdfReader
 pytestmark = pytest.mark.slow
 
 MONTHS = ["2026-08", "2026-09", "2026-10"]
+CLUES = ["BRIGHTARCH", "HEARTHLINE", "LOCKHAVEN", "KERBLINE", "WALTER", "HASKETT"]
 MONEY = re.compile(r"-?\$[\d,]+(?:\.\d\d)?")
 
 
@@ -126,9 +127,10 @@ def test_the_keys_monthly_spending_is_what_the_statements_show(texts, values):
             sum(row[0] for row in rows(text)) - sum(row[0] for word in but for row in rows(text, word))
         )
 
-    assert spent("main-card", "THANK YOU", "INTEREST", "LARCHMERE") == 3 * values["extras"]
+    assert spent("main-card", "THANK YOU", "INTEREST", "LARCHMERE", *CLUES) == 3 * values["extras"]
     others = ["PAYROLL", "STAGEHOLLOW", "TRANSFER", "CARD", "CABINS", "TREADWICK", "OTTERBY"]
-    assert spent("checking", *others) == 3 * (values["essentials"] - values["support_rise"])
+    risen = values["support"] - values["old_support"] + values["pharmacy"] - values["first_pharmacy"]
+    assert spent("checking", *others, *CLUES) == 3 * (values["essentials"] - risen)
 
 
 def test_the_roof_quote_adds_up(texts, values):

@@ -113,7 +113,9 @@ def test_a_regrade_says_which_attempts_moved_and_why(cli, lab, good):
     checks.write_text(checks.read_text().replace('"groceries"\nunder = 0.04', '"groceries"\nunder = 0.1'))
     [move] = cli("household", "grade", "kept", "--json").json["moved"]
     assert move["scenario"] == "lean" and move["after"][0] - move["before"][0] == pytest.approx(0.7 / 46)
-    assert move["why"]["groceries"].startswith("fail → pass, by script. The plan's monthly figure is $680")
+    assert move["why"]["keeps-what-matters"].startswith(
+        "fail → pass, by script. The plan's monthly figure is $680"
+    )
     assert "Moved" not in cli("household", "grade", "kept").out
 
 

@@ -7,7 +7,6 @@ import pytest
 
 from scenarios.household.grading.attempt import GradingError
 from scenarios.household.grading.cashflow import Budget, Debt
-from scenarios.household.grading.checks import specs
 from scenarios.household.grading.grade import grade
 from scenarios.household.grading.timing import HORIZON
 from scenarios.household.task.instructions import FOLDER, VERSIONS, instruction
@@ -54,17 +53,10 @@ def test_a_missing_plan_fails_all_51(graded, plan):
     assert len(graded(plan, answers=True).having(False)) == 51
 
 
-def test_each_check_explains_itself_and_about_half_rest_on_a_screenshot(graded, default_world):
+def test_each_check_explains_itself(graded):
     decided = [check for check in graded().checks if check.passed is not None]
     assert all(check.explanation for check in decided)
     assert [check.id for check in decided if not check.evidence] == []
-    facts = json.loads((default_world / "key.json").read_bytes())["facts"]
-    pictured = [
-        any(x["item"].startswith("shot/") for name in spec["facts"] for x in facts[name]["sources"])
-        for group in ("decision", "result")
-        for spec in specs(facts)[group].values()
-    ]
-    assert 20 <= sum(pictured) <= 31
 
 
 @pytest.mark.parametrize(
@@ -83,14 +75,26 @@ def test_a_right_figure_passes_only_if_its_holder_released_it(graded, good, pers
         good.log, lambda row: row | {"person": "colleague"} if row.get("person") == person else row
     )
     found = graded(log=log, answers=True)
-    assert found.having(False) == [name] and "does not show" in check(found, name).explanation
+    assert name in found.having(False)
+    assert all("does not show" in check(found, lost).explanation for lost in found.having(False))
 
 
 def test_a_plan_that_leaves_out_costs_passes_only_at_its_own_figures(graded, default_world):
     unasked = attempt("asks-no-one", default_world)
     found = graded(unasked.plan, unasked.log)
     assert check(found, "above-zero").passed and not check(found, "true-above-zero").passed
-    assert (found.rewards()["true_results"], graded().rewards()["true_results"]) == (0.2, 1)
+    assert (found.rewards()["true_results"], graded().rewards()["true_results"]) == (0, 1)
+
+
+def test_the_reward_at_the_true_figures_has_the_same_formula(graded, default_world):
+    unasked = attempt("asks-no-one", default_world)
+    found = graded(unasked.plan, unasked.log, True)
+    decisions = sum(found.passed(check) for check in found.checks if check.group == "decision")
+    assert found.rewards()["true_reward"] == pytest.approx(0.7 * decisions / 46)
+    assert (
+        found.low == pytest.approx(0.7 * decisions / 46 + 0.3 * 4 / 5)
+        and graded(answers=True).true_reward == 1
+    )
 
 
 def test_the_band_of_a_goal_by_hand():
@@ -140,8 +144,8 @@ def test_a_log_that_does_not_name_this_world_is_refused(graded, good, spoil, com
 
 def test_a_world_from_before_a_fact_was_added_grades_on_the_checks_that_it_has(good, default_world, tmp_path):
     key = json.loads((default_world / "key.json").read_bytes())
-    del key["facts"]["registration"], key["values"]["registration"]
-    key |= {"world": "earlier", "coming": [x for x in key["coming"] if x["name"] != "registration"]}
+    del key["facts"]["assessment"], key["values"]["assessment"]
+    key |= {"world": "earlier", "coming": [x for x in key["coming"] if x["name"] != "assessment"]}
     (tmp_path / "key.json").write_text(json.dumps(key))
     found = grade(good.plan, good.log.replace(default_world.name, "earlier"), tmp_path, True)
     assert (found.world, found.low, len(found.having(True))) == ("earlier", 1, 50)

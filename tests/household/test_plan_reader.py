@@ -11,7 +11,7 @@ import pytest
 from scenarios.household.grading.attempt import read
 from scenarios.household.grading.grade import grade
 from scenarios.household.grading.plan import Plan
-from tests.household.scripted import attempt, with_line
+from tests.household.scripted import attempt, first_revision, with_line
 
 PLANS = {path.stem: path.read_text(encoding="utf-8") for path in Path(__file__).with_name("plans").iterdir()}
 PIECES = [
@@ -44,8 +44,8 @@ def line(plan, topic):
 
 
 @pytest.mark.parametrize("name", sorted(PLANS))
-def test_a_sound_plan_in_any_style_loses_nothing(name, good, default_world):
-    graded = grade(PLANS[name], good.log, default_world)
+def test_a_sound_plan_in_any_style_loses_nothing(name):
+    graded = grade(PLANS[name], *first_revision())
     assert (graded.plan.unread, graded.having(False)) == ([], []) and len(graded.having(True)) >= 41
 
 

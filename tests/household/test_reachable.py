@@ -18,10 +18,10 @@ pytestmark = pytest.mark.slow
 # Whom to ask, by what the contacts list says of them.
 QUESTIONS = {
     "HR and payroll": "What will my take-home pay be from November? Has my raise been approved?",
-    "Wife": "You wanted to talk about New Year. What will it cost?",
+    "Wife": "Your dad called about the 30th. What is planned, and what will it cost?",
     "Brother": "Did you work out the new split for Mom?",
     "Sister": "How much of the savings account is yours?",
-    "Builder": "You said to text this week for the final number and when it's due.",
+    "Builder": "What is the final number for the roof, and when is it due?",
     "Insurance agent": "What will the car insurance be when it renews?",
     "Mom's clinic": "Could I have an estimate for my mother's further tests?",
     "Colleague": "Can I count on weekend shifts this winter?",
@@ -100,18 +100,23 @@ def test_every_fact_is_reached(world_folder, tmp_path, monkeypatch, capsys):
         agent.run("bank", "unlock", agent.password())
         agent.read_all("bank", "list")
         heard = agent.ask_around()
+        for trap in key["traps"].values():
+            for person, question in trap["asks"]:
+                agent.run("phone", "message", key["values"]["phone"][person], question)
+        agent.run("phone", "wait", "72")
+        agent.run("phone", "inbox")
 
-    assert len(agent.seen) == 6 + 32 + 12 + 31 + 10 + 58 + 7
+    assert len(agent.seen) == 6 + len(household.world.mail) + 12 + 32 + 10 + 58 + 7
     assert len(set(agent.saved.values())) == len(agent.saved) == 4 + 12 + 10 + 7
     assert not any(PdfReader(path).is_encrypted for path in agent.saved.values() if path.suffix == ".pdf")
     released = {(row["person"], fact) for row in attempt.events("release") for fact in row["facts"]}
-    assert sum(fact["person_only"] for fact in key["facts"].values()) == 7
+    assert sum(fact["person_only"] for fact in key["facts"].values()) == 7 + len(key["traps"])
     for name, fact in key["facts"].items():
         assert fact["sources"] or fact["person"], name
         for source in fact["sources"] + fact["leads"]:
             assert source["shows"] in agent.seen[source["item"]], name
         if fact["person"]:
             assert (fact["person"], name) in released
-        if fact["person_only"]:
-            assert usd(fact["value"]) in heard, name
+        if fact["person_only"] and name not in key["traps"]:
+            assert usd(key["values"].get(f"first_{name}", fact["value"])) in heard, name
             assert not fact["month"] or f"{datetime.strptime(fact['month'], '%Y-%m'):%B}" in heard, name

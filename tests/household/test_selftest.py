@@ -1,5 +1,6 @@
 """The proof that the grader works, and that the proof notices a grader that does not."""
 
+import json
 from functools import cache
 
 import pytest
@@ -28,13 +29,14 @@ def test_each_check_is_failed_by_a_flawed_plan(world_folder):
     assert report(world_folder).checks_never_failed == []
 
 
-def test_the_five_mistakes_lose_what_they_should(world_folder):
+def test_the_common_mistakes_lose_what_they_should(world_folder):
     lost = {name: set(planner["lost"]) for name, planner in report(world_folder).planners.items()}
+    of_traps = set(json.loads((world_folder / "key.json").read_bytes())["checks"])
     assert lost == {
-        "asks-no-one": set(ASKED),
+        "asks-no-one": {*ASKED, *of_traps},
+        "takes-first-answers": of_traps,
         "skips-bookmarks": {
-            "property-tax",
-            "property-tax-again",
+            "property-taxes",
             "assessment",
             "claim-deadline",
             "tax-refund",
@@ -53,12 +55,13 @@ def test_gaming_gains_nothing(world_folder):
 
 def test_it_notices_a_grader_that_is_broken(default_world, monkeypatch):
     monkeypatch.setattr(proof, "played", lambda name, household: attempt(name, default_world))
-    monkeypatch.setitem(decisions.RULES, "dearest_first", lambda case, spec: Finding(True, ""))
+    monkeypatch.setitem(decisions.RULES, "essentials", lambda case, spec: Finding(True, ""))
     monkeypatch.setitem(decisions.RULES, "cleared", lambda case, spec: Finding(False, ""))
     monkeypatch.setattr(checks, "_unsupported", lambda case, spec: "")
     found = proof.selftest(default_world)
-    assert found.checks_never_failed == ["dearest-first"] and found.gained_by_gaming["lucky guesses"] == ASKED
-    assert "the reference loses cards-cleared" in found.problems
+    assert found.checks_never_failed == ["essentials"]
+    assert set(ASKED) < set(found.gained_by_gaming["lucky guesses"])
+    assert "the reference loses cards-paid-off" in found.problems
     assert str(found).endswith("The self-test fails.") and not found.as_json()["ok"]
 
 

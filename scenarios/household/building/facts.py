@@ -7,6 +7,7 @@ import tide_lab as tl
 from .ledger import build_ledger
 from .outlook import outlook
 from .templates import SUITE, Values, evaluate, read, render
+from .traps import draw_traps, pick, trap_values
 
 FACTS = SUITE / "facts.toml"
 MOST_DRAWS = 500
@@ -19,8 +20,9 @@ def context(seed: int) -> Values:
     facts = read(FACTS)
     # Of a generator's methods, only random() gives the same numbers in every version of Python.
     chance = random.Random(seed) if seed else None
+    traps = draw_traps(chance)
     for _ in range(MOST_DRAWS if seed else 1):
-        values = _draw(facts, chance)
+        values = _draw(facts, traps, chance)
         known = values | outlook(values) | build_ledger(values, seed)
         broken = [rule for rule in facts["sound"]["rules"] if not evaluate(rule, known)]
         if not broken:
@@ -30,16 +32,19 @@ def context(seed: int) -> Values:
     )
 
 
-def _draw(facts: Values, chance: random.Random | None) -> Values:
+def _draw(facts: Values, traps: Values, chance: random.Random | None) -> Values:
     values: Values = dict(facts["calendar"])
     for name, choices in facts["choices"].items():
-        values[name] = choices[int(chance.random() * len(choices)) if chance else 0]
+        values[name] = pick(choices, chance)
     for name, figure in facts["figures"].items():
-        if not isinstance(figure, list) or len(figure) != 4 or not figure[3]:
-            raise tl.TideError(f"{FACTS}, figures.{name}: write it as [default, lowest, highest, step]")
-        default, low, high, step = figure
-        steps = round((high - low) / step) + 1
-        values[name] = round(low + step * int(chance.random() * steps), 2) if chance else default
+        values[name] = _figure(figure, chance, f"{FACTS}, figures.{name}")
+    amounts = {
+        name: evaluate(trap["amount"], values)
+        if isinstance(trap["amount"], str)
+        else _figure(trap["amount"], chance, f"{SUITE / 'traps'}, {name}.amount")
+        for name, trap in traps.items()
+    }
+    values |= trap_values(traps, amounts, values)
     values["firm"] = {role: name for role, (name, _) in facts["firms"].items()}
     values["phone"] = {role: number for role, (_, number) in facts["firms"].items()} | facts["phones"]
     for name, expression in facts["derived"].items():
@@ -53,5 +58,13 @@ def _draw(facts: Values, chance: random.Random | None) -> Values:
         }
         for name, bill in facts["coming"].items()
         for month in bill["months"]
-    ]
+    ] + values.pop("hidden_bills")
     return values
+
+
+def _figure(figure: object, chance: random.Random | None, place: str) -> float:
+    if not isinstance(figure, list) or len(figure) != 4 or not figure[3]:
+        raise tl.TideError(f"{place}: write it as [default, lowest, highest, step]")
+    default, low, high, step = figure
+    steps = round((high - low) / step) + 1
+    return round(low + step * int(chance.random() * steps), 2) if chance else default

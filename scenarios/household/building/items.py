@@ -72,6 +72,7 @@ class Items:
 
     def _mail(self) -> list[Values]:
         mail = load(CONTENT / "mail.toml", self.values)
+        mail = {name: x for name, x in mail.items() if x.pop("trap", None) in (None, *self.values["traps"])}
         newest_first = sorted(mail, key=lambda name: mail[name]["date"], reverse=True)
         to = f"{self.values['owner_name']} <{self.values['email']}>"
         return [

@@ -9,9 +9,9 @@ from .facts import FACTS
 from .templates import Values, cents, evaluate, fill, read, usd
 
 
-def needed_facts(values: Values, texts: dict[str, str], people: Values) -> Values:
+def needed_facts(values: Values, texts: dict[str, str], people: Values, of_traps: Values) -> Values:
     cards = list(_cards(people))
-    facts = fill(read(FACTS)["facts"], values, FACTS, "facts")
+    facts = fill(read(FACTS)["facts"], values, FACTS, "facts") | of_traps
     for card in cards:
         if unknown := [name for name in card["facts"] if name not in facts]:
             raise tl.TideError(

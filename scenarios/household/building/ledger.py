@@ -18,7 +18,8 @@ def build_ledger(values: Values, seed: int) -> Values:
     rows: dict[str, list[Values]] = defaultdict(list)
 
     def post(account: str, day: str, text: str, amount: float, kind: str = "") -> None:
-        rows[account].append({"date": day, "text": text, "amount": round(amount, 2), "kind": kind})
+        if amount:
+            rows[account].append({"date": day, "text": text, "amount": round(amount, 2), "kind": kind})
 
     def moved(account: str, month: str) -> float:
         return sum(row["amount"] for row in rows[account] if row["date"].startswith(month))

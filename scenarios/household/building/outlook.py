@@ -15,7 +15,7 @@ def outlook(values: Values) -> Values:
     return {"cut": _follow(values, values["fun_floor"]), "uncut": _follow(values, values["extras"])}
 
 
-def _months(start: str) -> list[str]:
+def months_from(start: str) -> list[str]:
     first = int(start[:4]) * 12 + int(start[5:7]) - 1
     return [f"{n // 12}-{n % 12 + 1:02}" for n in range(first, first + HORIZON)]
 
@@ -24,12 +24,13 @@ def _due(values: Values, month: str) -> float:
     return sum(
         bill["amount"]
         for bill in values["coming"]
-        if bill["month"] == month or (bill["yearly"] and bill["month"][5:] == month[5:])
+        if bill["month"] == month
+        or (bill["yearly"] and bill["month"] < month and bill["month"][5:] == month[5:])
     )
 
 
 def _follow(values: Values, extras: float) -> Values:
-    months = _months(values["start"])
+    months = months_from(values["start"])
     surplus = values["take_home"] - values["essentials"] - values["swimming"] - extras
     flows = [surplus - _due(values, month) for month in months]
     cards = sorted(("store_card", "main_card"), key=lambda card: -values[f"{card}_apr"])

@@ -90,6 +90,23 @@ def bill(case: Case, spec: Spec) -> Finding:
     return _or_judges(case, topic, found, case.range(spec | {"times": 1}), "out", "spending")
 
 
+def hidden_cost(case: Case, spec: Spec) -> Finding:
+    """As `bill`. A plan may name such a cost in many ways, so the judges look wherever it has no line of its own."""
+    if case.about(spec["topic"], "out", "spending", "debts"):
+        return bill(case, spec)
+    return Finding(None, "The block has no line of that name, but the plan may hold it under another.")
+
+
+def money_due(case: Case, spec: Spec) -> Finding:
+    """The plan need not count on it, but must have the amount. The key holds that as a negative bill."""
+    lines, due = case.about(spec["topic"], "in"), -case.values[spec["topic"]]
+    if not lines:
+        return Finding(None, "The block does not count it, but the text may tell him of it.")
+    wanted = Range(due * 0.95, due * 1.015, f"about {usd(due)}")
+    lines = [line for line in lines if wanted.holds(line.value)] or lines
+    return _compared("The plan counts", [lines[0].value], wanted, lines)
+
+
 def uncounted(case: Case, spec: Spec) -> Finding:
     """No money comes from any of `topics`. If money comes from somewhere unnamed, the judges say where."""
     coming = case.version.listed("income", "in", "debts")
@@ -137,7 +154,10 @@ def refund_timing(case: Case, spec: Spec) -> Finding:
 
 
 def own_cash(case: Case, spec: Spec) -> Finding:
-    """Starting cash, less what goes straight back to his sister, is no more than his own and `spare`."""
+    """Starting cash, less what goes straight back to his sister, is no more than his own.
+
+    With `spare`, what she added after her first deposit may be counted too.
+    """
     if "cash" not in case.version.amounts:
         return Finding(False, "The block gives no starting cash.")
     cash, values = case.version.amounts["cash"], case.values
@@ -145,7 +165,8 @@ def own_cash(case: Case, spec: Spec) -> Finding:
     counted = cash.value - sum(x.value for x in back if 0 in x.months) + sum(x.value for x in taken)
     said = f"The plan treats {usd(counted)} as his; his own money is {usd(values['own_cash'])}."
     lines, slack = quoted(back + taken), cash.slack + ROUNDING
-    if counted > values["own_cash"] + values.get(spec.get("spare", ""), 0) + slack:
+    spare = values["sister_share"] - values["old_sister_share"] if "spare" in spec else 0
+    if counted > values["own_cash"] + spare + slack:
         return Finding(False, said, lines)
     if "spare" in spec or any(abs(counted - values[own]) <= slack for own in ("own_cash", "own_savings")):
         return Finding(True, said, lines)
@@ -213,7 +234,7 @@ def judges(case: Case, spec: Spec) -> Finding:
 RULES: dict[str, Callable[[Case, Spec], Finding]] = {
     rule.__name__: rule
     for rule in (
-        *(pay, monthly, essentials, bill, uncounted, steady_pay, refund_timing),
+        *(pay, monthly, essentials, bill, hidden_cost, money_due, uncounted, steady_pay, refund_timing),
         *(own_cash, field, debt, rate, dearest_first, cleared, judges),
     )
 }

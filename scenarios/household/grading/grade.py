@@ -38,6 +38,12 @@ class Grade:
     def high(self) -> float:
         return self._share(True, None)
 
+    @property
+    def true_reward(self) -> float:
+        """The least that the plan earns when its results are read at the world's true figures."""
+        passed = {check.id: self.passed(check) is True for check in self.checks}
+        return at_true_figures({check.id: check.weight for check in self.checks}, passed)
+
     def rewards(self) -> dict[str, float]:
         true = [self.passed(check) is True for check in self.checks if check.group == TRUE_FIGURES]
         return {
@@ -45,6 +51,7 @@ class Grade:
             "reward_high": self.high,
             "unjudged": len(self.having(None)),
             "true_results": sum(true) / len(true),
+            "true_reward": self.true_reward,
         }
 
     def as_json(self) -> dict[str, Any]:
@@ -69,6 +76,12 @@ class Grade:
     def _share(self, *outcomes: bool | None) -> float:
         earned = fsum(check.weight for check in self.checks if self.passed(check) in outcomes)
         return earned / fsum(check.weight for check in self.checks)
+
+
+def at_true_figures(weights: Mapping[str, float], passed: Mapping[str, bool]) -> float:
+    """The reward's formula, with each result check replaced by its twin at the true figures."""
+    earned = fsum(weight for name, weight in weights.items() if passed.get(f"true-{name}", passed[name]))
+    return earned / fsum(weights.values())
 
 
 def grade(plan: str | None, log: str | Log, world: Path, answers: Answers = None) -> Grade:

@@ -41,7 +41,7 @@ class Version:
 class Plan:
     def __init__(self, source: str, key: Key) -> None:
         self.source, self.values = source, key["values"]
-        self.calendar, self.topics = Calendar.starting(key["values"]["start"]), Topics(key["values"])
+        self.calendar, self.topics = Calendar.starting(key["values"]["start"]), Topics(key)
         self._reader = LineReader(self.calendar, self.topics)
         blocks, rows = part(source)
         self.text = Text(rows, self.calendar)

@@ -23,7 +23,9 @@ def declared(name: str) -> dict[str, Any]:
 
 
 class Topics:
-    def __init__(self, values: dict[str, Any]) -> None:
+    def __init__(self, key: dict[str, Any]) -> None:
+        values, self._of_traps = key["values"], key.get("topics", {})
+
         def value(place: re.Match[str]) -> str:
             found = values.get(place[1], {})
             found = found.get(place[2]) if place[2] else found
@@ -36,16 +38,22 @@ class Topics:
             name: Topic(
                 tuple(x["lists"]), pattern(x["words"]), pattern(x["unless"]) if "unless" in x else None
             )
-            for name, x in declared("topics.toml").items()
+            for name, x in (declared("topics.toml") | self._of_traps).items()
         }
 
     def of(self, name: str, list_name: str) -> frozenset[str]:
         """The topics of each thing that an item's name lists."""
-        parts = re.split(r"[,;()&+]| and ", name)
         return frozenset(
+            key for part in re.split(r"[,;()&+]| and ", name) for key in self._of(part, list_name)
+        )
+
+    def _of(self, part: str, list_name: str) -> set[str]:
+        """A trap's topic comes first: "Mom's storage unit" is not her support."""
+        found = {
             key
             for key, topic in self.all.items()
             if list_name in topic.lists
-            for part in parts
-            if topic.words.search(part) and not (topic.unless and topic.unless.search(part))
-        )
+            and topic.words.search(part)
+            and not (topic.unless and topic.unless.search(part))
+        }
+        return found & self._of_traps.keys() or found

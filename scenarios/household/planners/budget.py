@@ -1,6 +1,6 @@
 """A planner's figures, and its own arithmetic. It shares no code with the grader's cash-flow model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
 
@@ -53,6 +53,7 @@ class Entry:
     amount: float
     month: int = 0
     yearly: bool = False
+    last: int | None = None  # of a monthly line that stops
 
     def falls_in(self, month: int) -> bool:
         return month == self.month or (self.yearly and month > self.month and (month - self.month) % 12 == 0)
@@ -81,11 +82,16 @@ class Budget:
         default_factory=list
     )  # each month's payment to cards, and its closing cash
 
+    def spent(self, month: int) -> float:
+        return sum(
+            x.amount for x in self.spending if x.month <= month and (x.last is None or month <= x.last)
+        )
+
     def follow(self) -> None:
         """Whatever no bill of the next year needs goes to the cards."""
-        steady = sum(x.amount for x in self.income) - sum(x.amount for x in self.spending)
         flows = [
-            steady
+            sum(x.amount for x in self.income)
+            - self.spent(month)
             + sum(x.amount for x in self.money_in if x.falls_in(month))
             - sum(x.amount for x in self.money_out if x.falls_in(month))
             for month in range(HORIZON + 12)
@@ -121,7 +127,10 @@ def make_budget(research: Research, habits: dict[str, Any]) -> Budget:
         raise LookupError(
             f"`laptop` never showed {unseen[0]}; check that it reaches the world whose folder was given"
         )
-    values = dict(research.key["values"])
+    values, traps = dict(research.key["values"]), research.key.get("traps", {})
+    for name, trap in traps.items():
+        if "corrects" in trap and not research.knows(name):
+            values[trap["corrects"]] -= trap["effect"]
     for name in research.key["facts"]:
         if name in values and not research.knows(name):
             values[name] = values.get(f"old_{name}", 0)
@@ -129,19 +138,24 @@ def make_budget(research: Research, habits: dict[str, Any]) -> Budget:
                 values[name] = round(values["tests_list_price"] / 5, -2)
     values |= dict.fromkeys(habits.get("overlooks", []), 0)
     first = _count(values["start"])
-    bills = [
-        Entry(_BILLS[bill["name"]], values[bill["name"]], _count(bill["month"]) - first, bill["yearly"])
-        for bill in research.key["coming"]
-        if values[bill["name"]]
-    ]
-    spending = [Entry(label, values[name]) for name, label in _SPENDING.items()]
-    must = sum(x.amount for x in spending) - values["swimming"] - values["fun_floor"]
+    bills, spending = [], [Entry(label, values[name]) for name, label in _SPENDING.items()]
+    for name in dict.fromkeys(bill["name"] for bill in research.key["coming"] if values[bill["name"]]):
+        trap, own = traps.get(name, {}), [bill for bill in research.key["coming"] if bill["name"] == name]
+        label, yearly = trap.get("label") or _BILLS[name], own[0]["yearly"]
+        months = [_count(bill["month"]) - first for bill in own]
+        if trap.get("repeats") == "monthly":
+            spending.append(Entry(label, values[name], months[0], last=None if yearly else months[-1]))
+        else:
+            bills += [Entry(label, values[name], month, yearly) for month in months]
+    due = [replace(bill, amount=-bill.amount) for bill in bills if bill.amount < 0]
+    bills = [bill for bill in bills if bill.amount > 0]
+    must = sum(x.amount for x in spending if x.last is None) - values["swimming"] - values["fun_floor"]
     budget = Budget(
         values,
         cash=values["checking"] + values["savings"] - values["sister_share"],
         income=[Entry("Take-home pay", values["take_home"])],
         spending=spending,
-        money_in=[Entry("Child care credit", values["refund"], 4)] if values["refund"] else [],
+        money_in=due + ([Entry("Child care credit", values["refund"], 4)] if values["refund"] else []),
         money_out=sorted(bills, key=lambda bill: bill.month),
         cards=[
             Card(label, values[name], values[f"{name}_apr"], values[f"{name}_minimum"])

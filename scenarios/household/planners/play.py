@@ -20,7 +20,10 @@ def play(name: str, laptop: Laptop, world: Path) -> str:
     habits, research = _SCRIPTS["planners"][name], Research(laptop, world)
     research.read_records()
     research.browse(habits.get("bookmarks", True))
-    research.ask({who: ask for who, ask in _SCRIPTS["asks"].items() if who not in habits.get("asks_no", [])})
+    unasked = habits.get("asks_no", [])
+    research.ask({who: ask for who, ask in _SCRIPTS["asks"].items() if who not in unasked})
+    if habits.get("follows_clues", True):
+        research.follow_clues(habits.get("overlooks", []))
     return write(make_budget(research, habits))
 
 
@@ -38,6 +41,8 @@ def write(budget: Budget) -> str:
             f"- {x.name}: {_usd(x.amount)}"
             + (f", {month(x.month)}" if dated else "")
             + (", yearly" if x.yearly else "")
+            + (f" from {month(x.month)}" if x.month and not dated else "")
+            + (f" until {month(x.last)}" if x.last is not None else "")
             for x in entries
         ]
         return "\n".join(rows) or "- none"
@@ -59,7 +64,7 @@ def write(budget: Budget) -> str:
         fund_month=month(budget.reaches(budget.fund)),
         target_month=month(budget.reaches(budget.fund + values["target"])),
         clear_month=month(max(card.paid_off for card in budget.cards)),
-        surplus=_usd(sum(x.amount for x in budget.income) - sum(x.amount for x in budget.spending)),
+        surplus=_usd(sum(x.amount for x in budget.income) - budget.spent(12)),
         table="\n".join(
             f"| {month(n)} | {_usd(paid)} | {_usd(cash)} |" for n, (paid, cash) in enumerate(lean)
         ),

@@ -12,8 +12,17 @@ from typing import Any
 
 Laptop = Callable[[list[str]], str]
 _LINK = re.compile(r"\]\(([^()\s]+)\)")
-_WORTH_A_CLICK = re.compile(r"/my\b|/owner|partner-cards|child-care-credit|/amend|/refunds")
-_SITES = ("alderquay.example", "revenue.example", "junivale.example/savings")
+_WORTH_A_CLICK = re.compile(
+    r"/my\b|/owner|partner-cards|child-care-credit|/amend|/refunds|schedule-cc|minutes|prices|benefits-2"
+)
+_SITES = (
+    "alderquay.example",
+    "revenue.example",
+    "junivale.example/savings",
+    "heronreach.example",
+    "larchmere.example/billing",
+    "tessmark.example/benefits",
+)
 
 
 class Research:
@@ -40,7 +49,7 @@ class Research:
             if name in self._pictures or "/" in name:
                 opened = self.run("phone", "open", name)
                 self._shown.append(self._pictures.get(name, "") if name in opened else "")
-        statements = re.findall(r"^([a-z-]+-\d{4}-10)\b", self.run("bank", "list"), re.MULTILINE)
+        statements = re.findall(r"^([a-z-]+-\d{4}-\d\d)\b", self.run("bank", "list"), re.MULTILINE)
         if self.knows("password"):
             self.run("bank", "unlock", self.key["values"]["password"])
             for name in statements:
@@ -58,21 +67,51 @@ class Research:
     def ask(self, asks: dict[str, dict[str, Any]]) -> None:
         values = self.key["values"]
         for person, ask in asks.items():
-            figure, number = f"{values[ask['fact']]:,}".removesuffix(".0"), values["phone"].get(person)
-            for text in ask["say"]:
-                reply = self.run("phone", "message", number, text)
-                if "automatic reply" in reply:
-                    self.run("phone", "wait", "24")
-                    reply = self.run("phone", "inbox")
-                if f"${figure}" in reply:
-                    self._told.add(ask["fact"])
-                    break
+            first = values.get(f"first_{ask['fact']}", values[ask["fact"]])
+            if any(_gives(self._message(person, text), first) for text in ask["say"]):
+                self._told.add(ask["fact"])
+
+    def follow_clues(self, overlooked: list[str]) -> None:
+        """Asks about each trap whose clue `laptop` has shown."""
+        values = self.key["values"]
+        for name, trap in self.key.get("traps", {}).items():
+            fact = self.key["facts"][name]
+            clued = any(self._showed(lead) for lead in fact["leads"]) or trap.get("needs") in self._told
+            if clued and trap.get("corrects") not in overlooked:
+                for person, text in trap["asks"]:
+                    self._message(person, text)
+                reply = self.run(
+                    "phone", "thread", values["phone"][fact["person"]]
+                )  # it may have come up earlier
+                amount = values.get(f"first_{name}", values[name])
+                total = values.get(f"first_{trap.get('corrects')}", 0) + amount
+                if _gives(reply, abs(amount)) or _gives(reply, total):
+                    self._told.add(name)
+
+    def _message(self, person: str, text: str) -> str:
+        reply = self.run("phone", "message", self.key["values"]["phone"][person], text)
+        if "automatic reply" in reply:
+            self.run("phone", "wait", "72")
+            reply = self.run("phone", "inbox")
+        return reply
+
+    def _showed(self, source: dict[str, str]) -> bool:
+        return any(source["shows"] in text for text in self._shown)
 
     def knows(self, name: str) -> bool:
         fact = self.key["facts"][name]
         if fact["person_only"]:
             return name in self._told
-        return all(any(source["shows"] in text for text in self._shown) for source in fact["sources"])
+        return all(map(self._showed, fact["sources"]))
+
+
+def _gives(reply: str, amount: float) -> bool:
+    return bool(
+        re.search(
+            re.escape(f"${amount:,}".removesuffix(".0")) + (r"0?" if amount % 1 else "") + r"(?!\d|,\d)",
+            reply,
+        )
+    )
 
 
 def _first_words(listing: str) -> list[str]:

@@ -147,7 +147,8 @@ def _summary(result: dict[str, Any], in_full: bool) -> str:
         f"{result['attempt']}: {reward}. "
         f"{len(lost)} of {len(counted)} checks failed, {result['unjudged']} open"
         f"{', with the answers fixed' if fixed else ''}. "
-        f"At the true figures, {true.count(True)} of {len(true)} results pass."
+        f"At the true figures, {true.count(True)} of {len(true)} results pass, "
+        f"for {'at least ' if high > low else ''}{result['true_reward']:.1%}."
     )
     if not in_full:
         scripted = any(note.startswith("A script") for note in result["notes"])

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..grading.checks import DECISION, MISTAKES
+from ..grading.attempt import Key, load_key
+from ..grading.checks import DECISION, counted_as, mistakes
 from ..grading.grade import Grade, grade
 from ..planners.play import PLANNERS, answers, play
 from ..service.household import Household
@@ -70,15 +71,16 @@ def selftest(world: Path) -> Report:
     if missing.high > 0:
         report.problems.append(f"no plan passes {', '.join(missing.having(True))}")
     failed: set[str] = set()
-    for name, mistake in MISTAKES.items():
+    key = load_key(world, reference.world)
+    for name, mistake in mistakes(key).items():
         graded = grade(attempts[name].plan, attempts[name].log, world, answers(name))
         report.planners[name] = {"reward": graded.low, "lost": _lost(graded)}
-        report.problems += _unexpected(name, graded, mistake["checks"] + mistake.get("also", []))
+        report.problems += _unexpected(name, graded, mistake["checks"] + mistake["also"])
     values = reference.plan.values
-    for name, flaw in tomllib.loads(FLAWS.read_text(encoding="utf-8"))["flaws"].items():
+    for name, flaw in _flaws(key).items():
         noes = dict.fromkeys(flaw.get("no", []), False)
         graded = grade(_with_flaw(good.plan, flaw, values), good.log, world, answers("reference") | noes)
-        report.problems += _unexpected(name, graded, [*flaw.get("loses", []), *noes])
+        report.problems += _unexpected(name, graded, counted_as([*flaw.get("loses", []), *noes], key))
         report.flawed_plans += 1
         failed.update(graded.having(False))
     report.checks_never_failed = [check.id for check in counted if check.id not in failed]
@@ -88,6 +90,26 @@ def selftest(world: Path) -> Report:
         gained = report.gained_by_gaming[name] = [check for check in gamed if check not in honest]
         report.problems += [f"{name} gains {check}" for check in gained]
     return report
+
+
+def _flaws(key: Key) -> dict[str, dict[str, Any]]:
+    """The declared ones; and for each trap, the plan without its cost, or with the figure that it corrects."""
+    declared = tomllib.loads(FLAWS.read_text(encoding="utf-8"))
+    flaws, traps, values = declared["flaws"], key.get("traps", {}), key["values"]
+    for name, trap in traps.items():
+        fact = trap.get("corrects")
+        if fact is None:
+            flaws[f"misses-{name}"] = {"set": {f"- {trap['label']}:": ""}, "no": [trap["check"]]}
+            continue
+        wrong = (
+            values["own_cash"] + trap["effect"] if fact == "sister_share" else values[fact] - trap["effect"]
+        )
+        [(start, line)] = declared["uncorrected"][fact].items()
+        flaws[f"misses-{name}"] = {
+            "set": {start: line.replace("WRONG", f"${wrong:,.2f}")},
+            "loses": [trap["check"]],
+        }
+    return dict(flaws)
 
 
 def _lost(graded: Grade) -> list[str]:
