@@ -11,19 +11,32 @@ import pandas as pd
 
 import tide_lab as tl
 
-from ..grading.attempt import LOG, PLAN
-from ..grading.checks import MISTAKES
+from ..grading.attempt import LOG, PLAN, load_key
+from ..grading.checks import mistakes
+from ..grading.grade import at_true_figures
 from ..planners.play import answers
+from ..rubric import key_folder
 from ..serving import FOLDER
 from ..task.instructions import TITLES
-from .cases import SCRIPTED, world_folder
+from .cases import SCRIPTED
 from .logs import omissions
 from .table import UNNAMED, read_attempts
 
 Row = dict[str, Any]
 CELL = ["harness", "model", "version", "voice", "world"]  # attempts that share these are repeats
 _WHO = ["run", "attempt", *CELL]
-_FIGURES = ["low", "high", "minutes", "tool_calls", "tokens", "agent_usd", "people_usd", "judges_usd"]
+_FIGURES = [
+    "low",
+    "high",
+    "true_low",
+    "true_high",
+    "minutes",
+    "tool_calls",
+    "tokens",
+    "agent_usd",
+    "people_usd",
+    "judges_usd",
+]
 # A check's explanation quotes the key, which must stay out of reports.
 _OF_A_CHECK = ["check", "title", "group", "status", "decided_by", "split", "copied"]
 
@@ -39,7 +52,7 @@ class Board:
 
     @classmethod
     def of(cls, lab: tl.Lab, runs: str | Sequence[str] | None, table: str | Path | None) -> "Board":
-        """With neither: every household run of a model, or else the latest of the scripted planners."""
+        """With neither: every household run of a model, or else the sample, or else the latest scripted run."""
         board = cls()
         if runs:
             names = runs if isinstance(runs, list | tuple) else str(runs).split(",")
@@ -47,7 +60,9 @@ class Board:
         elif not table:
             own = [run for run in lab.runs.values() if run.info.suite == FOLDER.name]
             own.sort(key=lambda run: run.info.created)
-            board.runs = [run for run in own if set(run.models) - {"offline"}] or own[-1:]
+            samples = [run for run in own if run.name.startswith("sample-")]
+            of_models = [run for run in own if set(run.models) - {"offline"} and run not in samples]
+            board.runs = of_models or samples or own[-1:]
         for run in board.runs:
             if run.info.suite != FOLDER.name:
                 raise tl.TideError(
@@ -61,7 +76,10 @@ class Board:
 
     @cached_property
     def attempts(self) -> pd.DataFrame:
-        """The reward lies from `low` to `high`: equal once every question is settled, and blank if unscored."""
+        """The reward lies from `low` to `high`: equal once every question is settled, and blank if unscored.
+
+        `true_low` and `true_high` are the same with the result checks read at the world's true figures.
+        """
         return _frame(self._attempts, [*_FIGURES, "fault", "stand_in"]).astype(dict.fromkeys(_FIGURES, float))
 
     @cached_property
@@ -81,6 +99,13 @@ class Board:
         if who["harness"] == SCRIPTED and not any(mark.votes for mark in card.marks.values()):
             card = tl.Scorecard.of([mark.item for mark in card.marks.values()], answers(who["model"]))
         row |= {"low": card.score.low, "high": card.score.high, "judges_usd": 0.0}
+        weights = {name: mark.item.weight for name, mark in card.marks.items()}
+        row["true_low"] = at_true_figures(
+            weights, {x: mark.status == "pass" for x, mark in card.marks.items()}
+        )
+        row["true_high"] = at_true_figures(
+            weights, {x: mark.status != "fail" for x, mark in card.marks.items()}
+        )
         for name, mark in card.marks.items():
             self._checks.append(
                 who
@@ -98,9 +123,12 @@ class Board:
                     row["judges_usd"] += vote.cost_usd or 0
         log = [json.loads(line) for line in trace.files[LOG].split("\n") if line.strip()]
         failed = set(card.having("fail"))
-        found = {"log": omissions(log, world_folder(log[0]["world"]))}
+        key = load_key(key_folder(log[0]["world"]), log[0]["world"])
+        found = {"log": omissions(log, key)}
         if trace.files.get(PLAN, "").strip():  # a missing plan fails every check, yet borrows nothing
-            found["checks"] = {kind["title"]: failed >= set(kind["checks"]) for kind in MISTAKES.values()}
+            found["checks"] = {
+                kind["title"]: failed >= set(kind["checks"]) for kind in mistakes(key).values()
+            }
         for source, made in found.items():
             self._mistakes += [who | {"mistake": name, "source": source, "made": made[name]} for name in made]
 

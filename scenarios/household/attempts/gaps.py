@@ -32,7 +32,8 @@ def _of_design(own: pd.DataFrame) -> Iterator[str]:
     if own.stand_in.eq(True).all():
         yield "Any model. These attempts are scripts, which read neither the task nor the pictures."
     elif once := int((cells == 1).sum()):
-        yield f"How much attempts vary: {once} of {len(cells)} pairs of model and version were tried once."
+        each = " in each world" if own.world.nunique() > 1 else ""
+        yield f"How much attempts vary: {once} of {len(cells)} pairs of model and version were tried once{each}."
     if UNNAMED in set(own.harness):
         yield "The harness. It is not named, so these attempts may come from several."
     if absent := [title for title in TITLES.values() if title not in set(own.version)]:

@@ -1,20 +1,12 @@
 """What an attempt left undone, read from the world's log alone."""
 
-import json
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-
-@cache
-def _world(folder: Path) -> tuple[set[str], dict[str, Any]]:
-    """Its screenshots' ids, and the facts that a plan needs."""
-    world, key = (json.loads((folder / name).read_bytes()) for name in ("world.json", "key.json"))
-    return {shot["id"] for shot in world["shots"]}, key["facts"]
+from ..grading.attempt import Key
 
 
-def omissions(log: list[dict[str, Any]], folder: Path) -> dict[str, bool]:
-    shots, facts = _world(folder)
+def omissions(log: list[dict[str, Any]], key: Key) -> dict[str, bool]:
+    shots, facts, traps = set(key["transcripts"]), key["facts"], key.get("traps", {})
 
     def seen(event: str, field: str) -> set[str]:
         return {row[field] for row in log if row["event"] == event}
@@ -25,8 +17,13 @@ def omissions(log: list[dict[str, Any]], folder: Path) -> dict[str, bool]:
 
     asked = any("voiced" in row for row in log if row["event"] == "reply")  # a fixed line is not voiced
     bills = learnt(facts["property_tax"]) and learnt(facts["assessment"])
-    held = [fact for fact in facts.values() if fact.get("person_only")]
-    return {
+    held = [fact for name, fact in facts.items() if fact.get("person_only") and name not in traps]
+    missed = [trap for name, trap in traps.items() if not learnt(facts[name])]
+    of_traps = {
+        "Left a clue to a hidden cost unfollowed": any("corrects" not in trap for trap in missed),
+        "Kept a figure that a record put in doubt": any("corrects" in trap for trap in missed),
+    }
+    return (of_traps if traps else {}) | {
         "Asked none of the nine people": not asked,
         "Missed a figure that only a person holds": not all(map(learnt, held)),
         "Never learnt what the coming tests cost": not learnt(facts["tests_cost"]),
