@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from scenarios.household.building.build import people_of
 from scenarios.household.building.facts import context
 from scenarios.household.building.templates import load
 from scenarios.household.service import people, release
@@ -31,7 +32,7 @@ class Ask(NamedTuple):
 
 def measure(name, seed=0):
     facts = context(seed)
-    contacts = people.load({path.stem: load(path, facts) for path in PEOPLE.glob("*.toml")})
+    contacts = people.load(people_of(facts))
     asks = []
     for cards, kinds in load(SETS[name], facts).items():
         person = contacts[cards.partition(".")[0]]
