@@ -101,7 +101,8 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
             if card not in reading.cards:
                 reading.cards.append(card)
     for text in asking.set_aside(message) if reading.asks else ():
-        aside = Part(person.vocabulary.find(text), True, text)
+        found = person.vocabulary.find(text)
+        aside = Part({name: found[name] for name in found if name != "elsewhere"}, True, text)
         named = _matching(person, aside, OTHERWISE) if _OTHERS.search(message) else []
         # "Beyond the Lockhaven charge, is more due?" is about that charge.
         kept = [card for card in reading.cards if card not in named]
@@ -202,16 +203,17 @@ def _matching(person: Person, part: Part, kind: str | None = None) -> list[Card]
     return [person.cards[number] for _, number in sorted(places)]
 
 
-def _with_replacements(person: Person, cards: list[Card]) -> list[Card]:
+def _with_replacements(person: Person, cards: list[Card], message: str) -> list[Card]:
     """A card that a trap makes untrue is never said. The trap's card answers, unless the match may be a stray one."""
     instead = {other: card for card in person.clue_cards for other in card.replaces}
-    meant = [x for x in cards if x.id not in instead or instead[x.id].planted or len(cards) == 1]
+    pointed = len(cards) == 1 and not _OTHERS.search(message)
+    meant = [x for x in cards if x.id not in instead or instead[x.id].planted or pointed]
     return list({card.id: card for card in (instead.get(x.id, x) for x in meant)}.values())
 
 
 def answer(person: Person, message: str, before: Before, decide: Decide | None = None) -> Answer:
     reading = read(person, message, before.last_message)
-    wanted = _with_replacements(person, reading.cards)
+    wanted = _with_replacements(person, reading.cards, message)
     if reading.presses or (reading.asks and not wanted and not reading.unanswered and not reading.catch_all):
         pressed = [card for card in person.cards if card.id in before.just_put_off]
         if pressed:  # "yes, exactly" is about what was put off, and not about what was said beside it
