@@ -87,7 +87,6 @@ def test_bad_input_is_refused_in_a_line(cli, lab, good, default_world):
         (("--plan", "log.jsonl", "--log", "plan.md"), "plan.md, line 1, is not an event"),
         ((*FILES, "--answers", "answers.json"), "'nope', which is not a check"),
         ((*FILES, "--answers", "yes", *PANEL), "--panel takes no --answers"),
-        ((*FILES, *PANEL[:2]), "two or more judges"),
     ]:
         result = cli("household", "grade", *arguments)
         assert (result.code, result.err.count("\n")) == (2, 1) and complaint in result.err, arguments

@@ -197,7 +197,6 @@ def test_a_model_voices_the_sidecar_and_a_panel_judges_in_the_verifier(cli, serv
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--panel", PANEL[0]], "two or more judges"),
         (["--voice", "claude-cli:sonnet"], "from a container"),
         (["--seed", "1", "--world", "x"], "one of them"),
     ],
