@@ -32,7 +32,8 @@ with would yeah yep yes you your
 again almost already although always apart back bad basically besides better between each either else enough even every
 everything except fair fine first get go heads however instead last later less lovely meanwhile mind more most much
 must never next nice nobody none oops other otherwise over perfect perhaps rather same say second short somebody
-someone something soon such think today trust truth try turns unless wait watch whatever where whether without worth wow"""
+someone something soon such think today trust truth try turns unless wait watch whatever where whether without
+worth wow"""
 LEAST_KEPT = 0.4  # of a line's longer words
 
 
