@@ -15,10 +15,11 @@ from tide_lab.display.marks import Mark, with_marks
 INDEX_MIME = "application/vnd.tide-lab.index+json"
 _HERE = Path(__file__).parent
 # No raw HTML, and no pictures: one would be a request to whatever address the text names.
+# No link definitions: a masked line such as "[ID_3]: $250" would be read as one, and vanish.
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False, "breaks": True})
     .enable(["table", "strikethrough"])
-    .disable("image")
+    .disable(["image", "reference"])
 )
 
 
