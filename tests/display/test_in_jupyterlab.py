@@ -116,7 +116,8 @@ def test_the_explorer_opens_tau_bench(lab, jupyter, shared):
     expected = [
         [own.scenario, own.repeat]
         for own in run.traces()
-        if own.reward.point == 0 and own.succeeded("transfer_to_human_agents")
+        if own.reward.point == 0
+        and "transfer_to_human_agents" in [call.name for call in (*own.tool_calls, *(own.calls or ()))]
     ]
     expect(widget).to_contain_text(f"{len(expected)} of 200 traces")
     assert notebook.evaluate("explorer.selection[['scenario', 'repeat']].values.tolist()") == expected
