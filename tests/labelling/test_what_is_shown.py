@@ -1,6 +1,9 @@
 """The policy, the reference and a scale, in the widget, the page and the sheet."""
 
+import re
+
 import pytest
+from playwright.sync_api import expect
 
 from tests.labelled import RUN, store, trace
 from tests.labelling.test_sheets import fill
@@ -40,6 +43,28 @@ def test_what_the_scenario_expects_is_shown_blind(lab):
     assert (
         everywhere(lab, lab.draw(store(lab, [trace(1, expected="Eighty-four")])), "Eighty-four") == [True] * 3
     )
+
+
+def test_the_expected_calls_are_a_key_away_from_the_end_of_a_long_trace(lab, chromium):
+    calls = [{"name": "look", "optional": True}, {"name": "refund", "arguments": {"amount": 84}}]
+    long = trace(1, "A line.\n\n" * 200, expected=["Eighty-four", "By Friday"], calls=calls, never=["delete"])
+    page = host(chromium.new_page(), lab.label(store(lab, [long]), labeller="ana"))
+    reference = page.locator(".reference")
+    expect(reference).to_contain_text(
+        re.compile(
+            "Eighty-four.*By Friday.*look optional.*refund.*amount=84.*Never to be called.*delete", re.S
+        )
+    )
+    page.locator(".reading").evaluate("(pane) => (pane.scrollTop = 3000)")
+    press(page, "e")
+    expect(reference.locator("li").first).to_be_in_viewport()
+    press(page, "e")
+    assert page.locator(".reading").evaluate("(pane) => pane.scrollTop") == 3000
+
+
+def test_a_masked_line_is_not_taken_for_a_link_definition(lab):
+    drawn = lab.draw(store(lab, [trace(1, "Paid by:\n\n- [ID_3]: $250\n- [ID_2]: $55")]))
+    assert everywhere(lab, drawn, "[ID_3]: $250") == [True] * 3
 
 
 def test_a_scale_is_labelled_by_digit_and_in_a_sheet(lab, make_suite, chromium):

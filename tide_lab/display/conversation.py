@@ -17,7 +17,6 @@ from tide_lab.exchange.transcript import in_order
 from tide_lab.records.base import canonical
 from tide_lab.records.trace import ToolCall, Trace, Turn
 
-_SHORT_REFERENCE = 600  # characters; a longer one starts folded
 _DERIVATION = re.compile(r"= (?:(?:sum|mean) of (?:positive |negative )?)?(?P<origin>[^=]+)$")
 
 
@@ -94,7 +93,6 @@ def conversation(
         for own, other in zip(turns, [*against.turns, *[Turn()] * len(turns)], strict=False):
             own.user += differences(own.turn.user or "", other.user or "")
             own.answer += differences(own.turn.answer or "", other.answer or "")
-    reference = {key.replace("_", " ").capitalize(): value for key, value in trace.reference.items()}
     shown = render(
         "conversation.html",
         trace=trace,
@@ -102,8 +100,7 @@ def conversation(
         blind=blind,
         policy=trace.system if policy else "",
         policy_marks=differences(trace.system, against.system) if against else [],
-        reference=value_html(reference, reference) if reference else "",
-        reference_is_short=len(canonical(reference)) <= _SHORT_REFERENCE,
+        expected_calls=[(call, value_html(call.arguments, call.arguments)) for call in trace.calls or ()],
     )
     return Markup(shown.body)
 

@@ -51,6 +51,7 @@ function controls(state, offline) {
   const answers = state.answers.map(({ key, verdict, word, level }, answer) =>
     keyButton(word, key === word ? "" : key.toUpperCase(), `answer ${verdict}`, { do: "give", answer },
       { disabled: state.done, ariaPressed: verdict === state.verdict && level === state.level }));
+  const saveText = make("span", {}, "Save", make("span", { className: "roomy" }, state.unsaved ? ` file (${state.unsaved} new)` : " file"));
   return [
     make("div", { className: "answers" }, ...answers),
     make("span", { className: "last quiet" },
@@ -60,9 +61,10 @@ function controls(state, offline) {
       keyButton("Next", "→", "plain", { do: "move", by: 1 }),
       keyButton("Tools", "T", "plain", { do: "t" }),
       keyButton("Policy", "O", "plain policy-key", { do: "policy" }),
+      keyButton("Expected", "E", "plain expected-key", { do: "expected" }),
       keyButton("Undo", "U", "plain", { do: "undo" }),
       !offline && keyButton("Full screen", "Z", "plain", { do: "z" }),
-      offline && keyButton(state.unsaved ? `Save file (${state.unsaved} new)` : "Save file", "S", `save ${state.unsaved ? "due" : ""}`, { do: "save" })),
+      offline && keyButton(saveText, "S", `save ${state.unsaved ? "due" : ""}`, { do: "save" })),
   ];
 }
 
@@ -95,6 +97,16 @@ function render(context) {
     if ((fold.open = !fold.open)) reached = reading.scrollTop;
     reading.scrollTop = fold.open ? 0 : reached;
   }
+  // Goes up to what was expected, and from there back.
+  function expected() {
+    const [fold, reading] = [view.find(".reference"), view.find(".reading")];
+    if (!fold) return;
+    const there = fold.open && !reading.scrollTop && !view.find(".policy[open]");
+    if (!there && !view.find(".policy[open]")) reached = reading.scrollTop;
+    view.find(".policy")?.removeAttribute("open");
+    fold.open = true;
+    reading.scrollTop = there ? reached : 0;
+  }
 
   const view = mount(context, {
     name: "tide-labeller",
@@ -120,6 +132,7 @@ function render(context) {
       ArrowUp: (view) => view.scroll(-0.2),
       u: undo,
       o: policy,
+      e: expected,
       s: save,
     },
     actions: {
@@ -128,6 +141,7 @@ function render(context) {
       go: (_, { to }) => act("go", { to: Number(to) }),
       undo,
       policy,
+      expected,
       save,
     },
   });
@@ -163,6 +177,7 @@ function render(context) {
     if (!offline && !carried && !state().done) send("note", { final: true }, true);
   });
   view.listen("change:state", draw);
+  view.listen("change:reading", () => (reached = 0));
   draw();
   return view.close;
 }
