@@ -2,9 +2,9 @@
 
 import re
 import shlex
+from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
@@ -16,7 +16,8 @@ _PLACEHOLDER = re.compile(r"\{([\w.-]+)\}")
 class AgentConfig(Section):
     function: str | None = None  # module:function, called in worker processes
     python: str | None = None  # their interpreter; by default, Tide Lab's
-    command: list[str] | None = Field(None, min_length=1)  # run for each turn; with `url`, starts the service
+    command: list[str] | None = None  # run for each turn; with `url`, starts the service
+    cwd: str | None = None  # the folder that it runs in; by default, the suite's
     url: str | None = None
     body: dict[str, Any] | None = None  # of a request to the service
     answer: str | None = None  # the path to the answer in the service's JSON
@@ -43,7 +44,10 @@ class AgentConfig(Section):
     @field_validator("url")
     @classmethod
     def _is_an_address(cls, url: str | None) -> str | None:
-        if url is not None and not re.match(r"https?://[^/\s]", url):
+        address = r"https?://([^/\s@]+@)?([^/\s:\[]+|\[[\w:]+\])(:(?P<port>\d+)|:\{[\w.-]+\})?([/?].*)?"
+        if url is not None and not (
+            (found := re.fullmatch(address, url)) and int(found["port"] or 0) < 2**16
+        ):
             raise ValueError("write it as an http or https address, such as http://127.0.0.1:{port}/chat")
         return url
 
@@ -58,10 +62,10 @@ class AgentConfig(Section):
                 raise ValueError(f"'{key}' goes with '{needed}'")
         if self.already_running and "{port}" in str(self.url):
             raise ValueError("{port} needs a command that starts the service; or write the port that it has")
-        if self.url and not urlsplit(self.url.replace("{port}", "1")).hostname:
-            raise ValueError(f"the url '{self.url}' has no host")
         if self.already_running and self.env:
             raise ValueError("'env' cannot reach a service that is already running; use 'body'")
+        if self.already_running and self.cwd:
+            raise ValueError("'cwd' goes with 'function' or 'command'")
         if unused := [name for name in self.stubs if not matches(name, self.writes)]:
             raise ValueError(f"'{unused[0]}' has a stub, but is not among 'writes'")
         return self
@@ -92,6 +96,13 @@ def _settings_in(templates: Any) -> set[str]:
 
 def matches(name: str, patterns: list[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def nearly_matches(name: str, pattern: str) -> bool:
+    """Whether the pattern misses the tool only by a namespace, by case and punctuation, or by a slip of a key."""
+    bare, wanted = (re.sub(r"[-_ ]", "", text.lower()) for text in (re.split(r"__|[./:]", name)[-1], pattern))
+    is_slip = bare[:1] == wanted[:1] and SequenceMatcher(None, bare, wanted).ratio() >= 0.9
+    return is_slip or fnmatchcase(bare, wanted)
 
 
 def fill(template: Any, values: dict[str, Any]) -> Any:

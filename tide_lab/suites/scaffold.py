@@ -19,6 +19,7 @@ _SERVICE_HINTS = """\
 # body = { message = "{message}", session_id = "{session}" }   # by default, the messages and the session
 # answer = "reply.text"          # the path to the answer in the service's JSON; by default, "answer"
 """
+_CWD_HINT = '# cwd = "../.."                  # where the agent runs, if it opens files by relative paths\n'
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the shipped workspace inside the package. In a checkout, the checkout is that workspace.
 SHIPPED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
@@ -79,18 +80,28 @@ def _gateway_config(agent: dict[str, Any], folder: Path) -> str:
         raise TideError(first_problem(error)) from None
     if config.python:
         config.python = from_suite(config.python)
-    if config.command:
+    if any(_names_a_module_here(word) for word in (config.command or [])[1:]):
+        config.cwd = os.path.relpath(Path.cwd(), folder)
+    elif config.command:
         program, *arguments = config.command
         config.command = [from_suite(program) if "/" in program else program, *map(from_suite, arguments)]
     table = tomlkit.dumps(config.model_dump(exclude_unset=True))
     if config.url:
         table += _SERVICE_HINTS
+    if not (config.cwd or config.already_running):
+        table += _CWD_HINT
     module = re.split(r"[.:/]", config.function or "")[0]
     homes = [home for home in (Path.cwd(), Path.cwd() / "src") if module and holds(home, module)]
     paths = [os.path.relpath(home, folder) for home in homes if home != folder.parent.parent]
     head = tomlkit.dumps({"paths": paths}) if paths else ""
     template = (GATEWAY_STARTER / "suite.toml").read_text(encoding="utf-8")
     return template.replace("\n[agent]\n", f"{head}\n[agent]\n{table}")
+
+
+def _names_a_module_here(word: str) -> bool:
+    """As in `python -m app.cli` and `uvicorn app.web:api`, which work only from the current folder."""
+    is_name = re.fullmatch(r"\w+(\.\w+)*(:\S+)?", word) and not Path(word).is_file()
+    return bool(is_name) and holds(Path.cwd(), word.partition(":")[0])
 
 
 def _prepare_for_git(root: Path) -> None:

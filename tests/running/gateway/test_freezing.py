@@ -148,6 +148,23 @@ def test_an_allowed_write_runs_live_and_never_in_a_replay(lab, behind, provider,
     assert ran() == ["send_refund"] and lab.replay(run).trace("s0").replay_match == "exact" and ran() == []
 
 
+@pytest.mark.parametrize(
+    ("pattern", "called"),
+    [("send_refnd", "send_refund"), ("sendRefund", "send_refund"), ("cancel_*", "mcp__shop__cancel_order")],
+)
+def test_a_write_that_its_pattern_just_misses_does_not_run(lab, behind, provider, ran, pattern, called):
+    behind([f"find_order, {called}"], f'{FUNCTION}\nwrites = ["{pattern}"]')
+    with pytest.raises(tl.TideError, match=f"add {called} to writes"):
+        lab.run("shop")
+    assert ran() == ["find_order"]
+
+
+def test_a_read_that_resembles_a_write_runs(lab, behind, provider, ran):
+    reads = ["get_reservation", "get_refund_status", "send_refunds"]
+    behind([" ".join(reads)], f'{FUNCTION}\nwrites = ["set_reservation", "refund_*", "send_refund"]')
+    assert lab.run("shop").trace("s0").answer == "Done, with 3 results." and ran() == sorted(reads)
+
+
 def test_a_model_that_never_stops_calling_is_a_loop(lab, behind, provider):
     provider.model = lambda request: Reply.of(tool_uses=[("send_refund", "{not json")])
     behind(["hello"], WRITES, limits="turn_steps = 6")

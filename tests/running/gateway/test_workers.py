@@ -246,6 +246,11 @@ def test_a_client_that_times_out_and_asks_again_is_not_billed_twice(lab, behind,
         (FUNCTION, "def answer(messages): return {}", "returned dict"),
         (KINDS["service"], "sys.exit('no database')", "status 1.*no database"),
         (f'{FUNCTION}\nurl = "http://127.0.0.1:1"', "", "one of function"),
+        (f'{FUNCTION}\ncwd = "nowhere"', "", "no folder .*nowhere"),
+        (FUNCTION, "def answer(messages): open('prompt.md')", r"prompt\.md.*cwd under.*BASE_URL"),
+        ('url = "http://127.0.0.1:abc/chat"', "", "http or https address"),
+        ('url = "http://127.0.0.1:80000/chat"', "", "http or https address"),
+        ("command = []", "", "one of function"),
         (f"{FUNCTION}\nwrite = []", "", "unknown key 'agent.write'"),
         ('command = "run {settings.ton}"', "", r"settings\.ton\b"),
     ],
@@ -272,3 +277,19 @@ def test_new_lays_out_a_suite_that_runs(lab, provider, cli, how):
     provider.model = lambda request: "Gladly."
     assert cli("new", "mine", *how).code == 0 and cli("run", "mine", "--name", "r").code == 0
     assert cli("judge", "r").code == 0 and lab.runs["r"].summary().passed == 2
+
+
+def test_an_agent_runs_in_its_own_project(lab, provider, cli):
+    (lab.path / "app").mkdir()
+    (lab.path / "app/cli.py").write_text(Path(__file__).with_name("plain_agent.py").read_text())
+    provider.model = lambda request: (
+        "Gladly." if len(request.messages) % 4 == 3 else tl.Reply.of(tool_uses=[("find_order", {})])
+    )
+    assert cli("new", "mine", "--command", f"{sys.executable} -m app.cli").code == 0
+    assert lab.run("mine", only="what-can-you-do").trace("what-can-you-do").answer == "Gladly."
+    suite = lab.suite("mine")
+    (suite.folder / "python").symlink_to(sys.executable)
+    table = 'function = "cli:answer"\ncwd = "../../app"\npython = "./python"'
+    suite.file.write_text(f'scenarios = "scenarios.toml"\n[agent]\n{table}')
+    assert lab.run("mine", only="what-can-you-do").trace("what-can-you-do").answer == "Gladly."
+    assert [(lab.path / name).read_text() for name in ("ran", "app/ran")] == ["find_order\n"] * 2

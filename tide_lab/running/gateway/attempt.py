@@ -56,7 +56,10 @@ class GatewayAttempt(Attempt):
                 time.sleep(0.01)
             self._conversation.tools.end_turn(answered=answer is not None)
         if not any(call.role == "agent" for call in self.turn.model_calls):
-            detail = self._no_call("the agent answered with no model call through the gateway")
+            detail = (
+                "the agent answered with no model call through the gateway, so nothing was traced, capped or "
+                f"frozen; {self._gateway.how_to_point}"
+            )
             self.stop(Fault(kind="setup", detail=detail, unmetered=True))
         return answer
 
@@ -86,20 +89,22 @@ class GatewayAttempt(Attempt):
     def _explained(self, fault: Fault, worker: Worker) -> Fault:
         """Adds what the agent logged. A failure before any call came through may be a call that went round."""
         time.sleep(_LOG_SECONDS if fault.kind == "exception" else 0)
-        failed = fault.kind in ("exception", "timeout")
+        failed, detail = fault.kind in ("exception", "timeout"), fault.detail
+        if worker.log and (failed or fault.kind == "setup"):
+            detail = f"{detail.rstrip('.')}.\nIts standard error ends:\n{worker.log}"
         if failed and not self._gateway.was_called:
+            detail = (
+                f"{detail.rstrip('.')}.\n{self._where()}No model call has come through the gateway. If the agent "
+                f"made one, it was not traced, capped or frozen: {self._gateway.how_to_point}"
+            )
             # In a replay, the agent may have run its real tools, so it gets no second scenario.
             stops = self.recording and self.recording.trace.model_calls
-            detail = f"{fault.detail.rstrip('.')}. {self._no_call('No model call has come through the gateway yet')}"
-            fault = Fault(
-                kind="setup" if stops else fault.kind, detail=detail, where=fault.where, unmetered=True
-            )
-        log = (
-            f"\nIts standard error ends:\n{worker.log}"
-            if worker.log and (failed or fault.kind == "setup")
-            else ""
-        )
-        return fault.model_copy(update={"detail": (fault.detail + log).replace(worker.token, "TOKEN")})
+            fault = fault.model_copy(update={"kind": "setup" if stops else fault.kind, "unmetered": True})
+        return fault.model_copy(update={"detail": detail.replace(worker.token, "TOKEN")})
 
-    def _no_call(self, what: str) -> str:
-        return f"{what}, so nothing was traced, capped or frozen; {self._gateway.how_to_point}"
+    def _where(self) -> str:
+        """An agent that was written for its project's folder does not find its files in the suite's."""
+        config = self._gateway.config
+        if config.cwd or config.already_running:
+            return ""
+        return "It ran in the suite's folder, which cwd under [agent] can change. "

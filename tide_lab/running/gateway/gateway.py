@@ -5,6 +5,7 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from tide_lab.errors import TideError
 from tide_lab.running.gateway.processes import Processes
@@ -28,6 +29,11 @@ class Gateway:
     def __init__(self, run_context: RunContext, config: AgentConfig, resources: ExitStack) -> None:
         self.run_context, self.config, self._resources = run_context, config, resources
         self.was_called = False  # whether any model call has come through
+        self.folder = (run_context.suite.folder / Path(config.cwd or ".").expanduser()).resolve()
+        if not self.folder.is_dir():
+            raise TideError(
+                f"{run_context.suite.file}: there is no folder {self.folder}; correct cwd under [agent]"
+            )
         port, self._token = config.gateway_port or 0, None
         self.how_to_point = (
             "its client must take its address from ANTHROPIC_BASE_URL or OPENAI_BASE_URL, so take out any fixed "
@@ -44,7 +50,7 @@ class Gateway:
                 f"{run_context.suite.name}, or set another gateway_port under [agent]"
             ) from None
         resources.callback(self.server.close)
-        self._processes = Processes(run_context.suite.folder)
+        self._processes = Processes(self.folder)
         resources.callback(self._processes.close)
         self._env = _inherited(run_context.suite)
         self._idle: list[tuple[Worker, Upstream]] = []

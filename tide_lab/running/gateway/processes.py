@@ -94,7 +94,7 @@ class Processes:
     """All the processes of one run."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self._alive: set[Process] = set()
         self._lock = threading.Lock()
         self._closed = False
@@ -108,9 +108,9 @@ class Processes:
             if self._closed:
                 raise AgentFailed("interrupted", "the run was stopped")
             try:
-                process = Process(command, self._folder, env, service, self._forget)
+                process = Process(command, self.folder, env, service, self._forget)
             except OSError as error:
-                problem = f"'{command[0]}' cannot be started in {self._folder} ({error.strerror})"
+                problem = f"'{command[0]}' cannot be started in {self.folder} ({error.strerror})"
                 raise AgentFailed("setup", f"{problem}; correct it under [agent] in suite.toml") from None
             self._alive.add(process)
             self._to_reaper.write(f"+{process.pid}\n".encode())

@@ -12,7 +12,7 @@ from tide_lab.records.trace import ToolCall, ToolUse
 from tide_lab.running.attempt import AgentFailed, Attempt
 from tide_lab.running.gateway.hidden import Call
 from tide_lab.running.recorded_results import from_recording
-from tide_lab.suites.agent_config import AgentConfig, matches
+from tide_lab.suites.agent_config import AgentConfig, matches, nearly_matches
 
 _CURE = "add it to pass_through under [agent]"
 _NO_OUTPUT = f"A call to {{}} got no output. If it carries the final answer, {_CURE} before a replay."
@@ -59,6 +59,8 @@ class ToolCalls:
             stubs = (stub for pattern, stub in self._config.stubs.items() if matches(use.name, [pattern]))
             call.output, call.stubbed, call.answered = copy.deepcopy(next(stubs, {"ok": True})), True, True
         call.writes |= writes
+        if not (call.answered or writes or self.passes(use.name)):
+            self._refuse_misspelt_write(use.name, request)
         self._attempt.tool_call_begins(call)
         if call.answered:
             return call
@@ -91,6 +93,17 @@ class ToolCalls:
         for call in turn.tool_calls:
             if call.steers and not self.passes(call.name) and call.match != "live":
                 self._notes[(_FROZEN if call.match else _STEERS).format(call.name)] = None
+
+    def _refuse_misspelt_write(self, name: str, request: Request) -> None:
+        """A pattern of `writes` that fits no tool on offer, but nearly fits this one, was meant for it."""
+        offered = [str(tool.get("name")) for tool in request.tools]
+        for pattern in self._config.writes:
+            if nearly_matches(name, pattern) and not any(matches(tool, [pattern]) for tool in offered):
+                raise AgentFailed(
+                    "setup",
+                    f"{name} was about to run, and '{pattern}' under writes looks meant for it but does not match; "
+                    f"add {name} to writes, and to allow_writes too if it may run",
+                )
 
     def _replayed(self, use: ToolUse, shown: ToolCall, writes: bool) -> ToolCall:
         attempt, recording = self._attempt, self._attempt.recording

@@ -10,6 +10,7 @@ import time
 from concurrent.futures import wait
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -97,8 +98,10 @@ class FunctionWorker(Worker):
         return str(reply["answer"])
 
     def _launch(self) -> None:
-        python, function = os.path.expanduser(self.config.python or sys.executable), str(self.config.function)  # noqa: PTH111
-        folders = map(str, [self.suite.folder, *self.suite.import_roots])
+        python, function = self.config.python or sys.executable, str(self.config.function)
+        if "/" in python:  # a bare name is looked up in PATH
+            python = str(self.suite.folder / Path(python).expanduser())
+        folders = map(str, [self._processes.folder, self.suite.folder, *self.suite.import_roots])
         process = self._start([python, "-u", function_worker.__file__, function, *folders])
         try:
             ready = spawn(lambda: self._reply(process)).result(self.config.start_seconds)
