@@ -1,1 +1,1 @@
-"""A regular package, so that it comes before the empty `tests` package that spylls installs."""
+"""A regular package, so that no installed package of this name comes before it."""

@@ -20,6 +20,7 @@ FULL = "[NAME_1] [NAME_2]"
         ("Ivana Bašić has Basic Economy", f"{FULL} has Basic Economy"),
         ("Sarah Houston flies to Houston", f"{FULL} flies to Houston"),
         ("my sister Charlotte needs it", "my sister [NAME_1] needs it"),
+        ("Send $40 to Keisha for my niece, Ozioma", "Send $40 to [NAME_1] for my niece, [NAME_2]"),
         ("Иван Петров звонил", f"{FULL} звонил"),
         ("我叫Sarah Connor请回电", f"我叫{FULL}请回电"),
         ("我的卡号是5555555555554444请退款", "我的卡号是[CARD_1]请退款"),
@@ -93,6 +94,7 @@ def test_phones(phone):
         "Honda Civic 2019, Toyota Camry 2021; Chapter 11 Bankruptcy, Form 1099",
         "STARBUCKS 1234 SEATTLE WA 98101",
         "Python 3.11.7, version 1.2.3.4, 127.0.0.1, x[1::2], 12:30:45",
+        "Say it in French, German or English. Hand-offs are free",
         "Hola, quiero cambiar mi vuelo. Vielen Dank für Ihre Hilfe.",
     ],
 )

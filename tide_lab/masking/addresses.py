@@ -73,6 +73,7 @@ _WEAK_CUE = re.compile(r"(?i)\b(?:at|to|on|from|is|in) \Z")
 
 _STREET = rf"(?:\d{{1,6}}(?:st|nd|rd|th)? )?{_NAME}(?: {_HOUSE})?"
 
+_COMPASS = re.compile(r" (?:[NS][EW]\b|(?i:[ns]?[ew]|[ns])(?=,))")
 _GAP = re.compile(r"\.?[ \t]*(?:,[ \t]*)?(?:\n[ \t>,]*){0,2}")
 _UNIT = re.compile(
     r"(?i)(?:(?:apt|apartment|suite|ste|unit|floor|flat|room|building|bldg|piso|étage)\.? ?#?|#)"
@@ -162,8 +163,8 @@ def _english(match: re.Match[str], street_types: frozenset[str]) -> Iterator[tup
                 needs = "" if sure and (titled or len(kind) > 2) else "preposition"
             else:
                 needs = "more" if len(match[0]) < 4 else "preposition"
-            compass = re.match(r" [NS][EW]\b", match.string[end : end + 4])
-            yield match.start(), end - word.endswith(".") + (3 if compass else 0), needs
+            compass = _COMPASS.match(match.string, end)
+            yield match.start(), compass.end() if compass else end - word.endswith("."), needs
         if kind in _NO_STREET or kind in _CALENDAR or (word.endswith(".") and len(word) > 3):
             return
 

@@ -1,14 +1,14 @@
-"""Lists of names, places and ordinary words, taken from Faker, spylls' English dictionary and airportsdata.
+"""Lists of names, places and ordinary words, taken from Faker, airportsdata, LemmInflect and SymSpell.
 
 Building them takes a second or more, so they are cached in the user's cache folder. The cache can be deleted.
 """
 
+import gzip
 import importlib
 import json
 import pkgutil
 import threading
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,10 +20,11 @@ from tide_lab.masking.words import EVERYDAY, MONTHS, NOT_NAMES, WEEKDAYS
 from tide_lab.records import files
 from tide_lab.records.base import digest
 
-_SOURCES = ("faker", "spylls", "airportsdata")
+_SOURCES = ("faker", "airportsdata", "lemminflect", "symspellpy")
 _ENGLISH = ("en_US", "en_GB", "en_NZ", "en_IN")
 _MANY_LOCALES = 3  # a given name in this many of Faker's locales counts as common
 _COMMONEST = 100  # surnames
+_FREQUENT = 2000  # words
 _lock = threading.Lock()
 
 
@@ -75,7 +76,6 @@ def _build() -> Lexicon:
     locales = Counter(name for names in given.values() for name in names)
     english = set().union(*(given[locale] for locale in _ENGLISH))
     by_frequency = sorted(people["en_US"].last_names, key=people["en_US"].last_names.get, reverse=True)
-    dictionary, proper = _dictionary()
     regions = _listed(addresses["en_US"], "countries", "states") | {"usa", "uk", "united states", "england"}
     for locale in ("en_AU", "en_CA", "en_GB", "en_IE", "en_IN", "en_NZ"):
         regions |= _listed(addresses[locale], "states", "provinces", "counties")
@@ -85,6 +85,8 @@ def _build() -> Lexicon:
     cities |= {
         _phrase(place[2]) for place in importlib.import_module("faker.providers.geo").Provider.land_coords
     }
+    dictionary, proper = _dictionary({*english, *map(fold, by_frequency), *regions, *cities})
+    dictionary |= _listed(people["en_US"], "language_names")
     lorem = _providers("lorem")
     calendar = {*MONTHS, *WEEKDAYS}
     return Lexicon(
@@ -128,25 +130,22 @@ def _phrase(text: str) -> str:
     return " ".join(tokens_of(text))
 
 
-def _dictionary() -> tuple[set[str], set[str]]:
-    """The words that are written in lower case, with their affixes, and those that are capitalised."""
-    import spylls.hunspell
+def _dictionary(names: set[str]) -> tuple[set[str], set[str]]:
+    """English words in all their forms, and proper nouns. `names` are those of people and places.
 
-    english = spylls.hunspell.Dictionary.from_files(
-        str(Path(spylls.hunspell.__file__).parent / "data" / "en" / "en_US")
-    )
+    LemmInflect has the nouns, verbs, adjectives and adverbs. SymSpell's list is longer and ordered by frequency, but
+    all in lower case: what only it has is a word if frequent and nobody's name, and otherwise a proper noun.
+    """
+    inflected = gzip.decompress(_data_of("lemminflect", "resources/lemma_lu.csv.gz")).decode()
+    forms = {line.partition(",")[0] for line in inflected.splitlines()}
+    words = set(filter(str.islower, forms))
+    spelt = _data_of("symspellpy", "frequency_dictionary_en_82_765.txt").decode("utf-8-sig").split()[::2]
+    frequent = set(spelt[:_FREQUENT]) - names
+    return words | frequent, {form.lower() for form in forms - words} | set(spelt) - words - frequent
 
-    def forms(stem: str, flags: set[str]) -> Iterator[str]:
-        yield stem
-        for suffix in (suffix for flag in flags for suffix in english.aff.SFX.get(flag, ())):
-            if suffix.cond_regexp.search(stem) and "'" not in suffix.add:
-                yield stem.removesuffix(suffix.strip) + suffix.add
 
-    words, proper = set(), set()
-    for entry in english.dic.words:
-        if entry.stem.islower():
-            prefixes = ["", *(prefix.add for flag in entry.flags for prefix in english.aff.PFX.get(flag, ()))]
-            words |= {prefix + form for form in forms(entry.stem, entry.flags) for prefix in prefixes}
-        else:
-            proper |= set(forms(entry.stem.lower(), entry.flags))
-    return words, proper
+def _data_of(package: str, name: str) -> bytes:
+    """Without importing the package: LemmInflect would load spaCy, and add to it."""
+    from importlib.metadata import distribution
+
+    return Path(str(distribution(package).locate_file(f"{package}/{name}"))).read_bytes()

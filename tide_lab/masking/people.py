@@ -43,13 +43,17 @@ _NEVER_A_SURNAME = COMPANY | THINGS | word_set("s savings checking fund trust pa
 _PRODUCTS = word_set(
     "alexa siri claude gemini cortana llama mercedes"
 )  # more often meant than their namesakes
+_RELATIONS = word_set("""
+    son daughter brother sister mom mum dad mother father aunt uncle cousin niece nephew grandson granddaughter wife
+    husband friend boss colleague roommate neighbor neighbour boyfriend girlfriend
+""")
 _TO_A_PERSON = (
     _TITLES
+    | _RELATIONS
     | PEOPLE
     | word_set("""
     hi hello hey dear thanks regards sincerely tell told ask asked call called text email ping thank pay paid owe
-    owes meet met said named son daughter brother sister mom mum dad aunt uncle cousin boss colleague
-    roommate neighbor neighbour landlord boyfriend girlfriend
+    owes meet met said named landlord
 """)
     - {"billing", "shipping", "identity"}
 )
@@ -178,6 +182,8 @@ class _Candidate:
     def _is_word(self, word: _Word) -> bool:
         if " " in word.key:  # well-known, but not Smith-Jones
             parts = word.key.split()
+            if parts[0] in self.known.ordinary and word.text[1:].islower():  # Hand-offs
+                return True
             return any(
                 part in self.known.ordinary and part not in self.known.common_surnames for part in parts[1:]
             )
@@ -254,8 +260,16 @@ class _Candidate:
         if self._is_word(word) or len(word.key) < 3 or _IN_CODE.match(self.text, word.end):
             return False
         given, common = self._is_in(word, known.given), self._is_in(word, known.common_given)
-        if word.key in _PRODUCTS or not (given or self._is_surname(word)):
+        if word.key.partition(" ")[0] in _PRODUCTS:
             return False
+        if not (given or self._is_surname(word)):  # no list has every name
+            related = previous and previous.key in _RELATIONS and self.text[previous.end] != "."
+            return bool(
+                related
+                and word.text.istitle()
+                and word.key not in known.proper
+                and word.key not in known.places
+            )
         personal = self._addressed() or bool(_AS_A_PERSON.match(self.text, word.end))
         if word.key in known.places or word.key in known.foreign:
             return personal and given
@@ -273,7 +287,7 @@ class _Candidate:
             return False
         if _SHOPPING.search(self.text, max(0, word.start - 80), word.end + 40):
             return common
-        return common or word.key in known.common_surnames or word.key not in known.proper
+        return given or word.key in known.common_surnames or word.key not in known.proper
 
 
 def is_name_or_unknown(name: str) -> bool:
