@@ -27,6 +27,7 @@ Role = Literal[
     "account",  # its number, or else its name or balance
     "card",
     "id",
+    "records",  # such as "reservations": ids, where they are listed as bare codes
     "person id",
     "amount",
     "merchant",  # or a product or a place: "Trader Joe's" is not about Joe
@@ -60,6 +61,7 @@ _AMOUNT = re.compile(
 )
 _LABELS = THINGS | {"type", "kind", "status", "month", "origin", "destination", "code", "color", "source"}
 _OF_A_MERCHANT = {"category", "rating", "hour", "price", "cuisine", "website", "sku", "mcc"}
+_RECORDS = {"reservation", "booking", "order", "ticket", "invoice", "claim", "transaction"}
 _PARTIES = frozenset({"payer", "payor", "speaker"})
 _HELD_BY_NUMBER = ("phone", "account", "card", "email")
 
@@ -105,6 +107,8 @@ def role_of(key: str, parent: str) -> Role:
         return "city"
     if _AMOUNT.search(joined):
         return "amount"
+    if last in _RECORDS and key.lower().endswith("s"):
+        return "records"
     if last in PEOPLE - {"billing", "shipping", "identity"}:
         return "person"
     return "merchant" if last in MERCHANTS else "label" if last in _LABELS else "text"

@@ -3,7 +3,7 @@
 import fnmatch
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -37,7 +37,7 @@ DEEPEST = 100  # levels; what lies deeper is masked as text
 
 _DECIMAL = re.compile(r"[-+]?[$€£]?[\d,]+\.\d\d?|[-+]?[$€£][\d,]+")
 _HANDLE = re.compile(r"(?=.*\d)[^\W\d][\w.-]{2,40}")
-_NO_NUMBERS = ("amount", "label", "merchant", "person", "party", "name", "bare name")
+_NO_NUMBERS = ("amount", "label", "merchant", "person", "party", "name", "bare name", "records")
 NAMES_A_THING = ("merchant", "label", "keep", "city")
 _DIGIT = re.compile(r"\d")
 
@@ -52,11 +52,14 @@ class Knowledge:
         self.vocabulary = Vocabulary()
         self.merchants = Vocabulary()
         self.readings: dict[str, Reading] = {}
-        self.fields: dict[tuple[Role, str], tuple[str, str] | None] = {}  # the kind and key of a whole value
+        self.fields: dict[
+            tuple[Role | None, str], tuple[str, str] | None
+        ] = {}  # a whole value's kind and key
         self.codes: set[str] = set()  # such as MIA, the airport
         self.parsed: dict[str, Any] = {}  # the JSON inside strings
         self.keys: set[str] = set()
         self.guesses: set[str] = set()
+        self.asked: list[str] = []  # the user's messages, the goal and the reference answer
         self._things: set[str] = set()  # what tool outputs name as a merchant, a product or a place
         self._met: list[str] = []  # every value, in the order of the walk
         self._extents: dict[int, tuple[Any, Place, int, int]] = {}  # by container: its part of that list
@@ -83,7 +86,7 @@ class Knowledge:
             return under, None
         if self.keeps and (self.keeps(key) or self.keeps(f"{parent}.{key}")):
             return under, "keep"
-        if outer == "keep" and role in ("text", "id", "label"):
+        if outer == "keep" and role in ("text", "id", "records", "label"):
             return under, "keep"
         if outer == "tag" and role == "text":
             return under, "tag"
@@ -153,6 +156,21 @@ class Knowledge:
             if words not in self._things and not (" " in words and f" {words} " in things):
                 self.vocabulary.add_guess(name)
         self.guesses = set()
+
+    def spare_named_cities(self, sealed: Callable[[str], str]) -> None:
+        """Text keeps its cities, so one that is asked for stays in an address too: else the two could not be compared."""
+        for (role, city), whole in self.fields.items():
+            if role == "city" and whole and not sealed(whole[1]) and self._is_asked_for(city):
+                self.fields[role, city] = None
+
+    def _is_asked_for(self, city: str) -> bool:
+        """Outside any address that is written out, which is masked whole."""
+        return any(
+            not any(found.kind and found.start <= match.start() < found.end for found in reading.findings)
+            for text in self.asked
+            if city in text and (reading := self.readings.get(text))
+            for match in re.finditer(rf"\b{re.escape(city)}\b", text)
+        )
 
     def _learn_object(self, fields: Any, parent: str, role: Role | None, depth: int) -> None:
         header = header_beside(fields)
@@ -280,7 +298,7 @@ class Knowledge:
         searched = kind != "DOB" and role != "city" and len(value) >= (3 if role == "person id" else 4)
         rank = BY_NUMBER_FIELD if kind in ("ACCOUNT", "CARD") else BY_FIELD
         self.vocabulary.add(
-            rank, kind, key, value if searched else "", exact=wordlike and role in ("id", "secret")
+            rank, kind, key, value if searched else "", exact=wordlike and role in ("id", "records", "secret")
         )
         if role == "person id":
             self._guess_name(value)

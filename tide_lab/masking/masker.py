@@ -1,7 +1,7 @@
 """Masks a finished trace: one pass to learn what is personal, one to replace it."""
 
 import json
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import pairwise
 from operator import is_
@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from tide_lab.masking.fields import Role
 from tide_lab.masking.findings import key_of
 from tide_lab.masking.learning import NAMES_A_THING, Knowledge
-from tide_lab.masking.placeholders import PLACEHOLDERS_ALONE, Numbering
-from tide_lab.masking.replacing import Replacer
+from tide_lab.masking.placeholders import PLACEHOLDERS_ALONE, Numbering, Spared
+from tide_lab.masking.replacing import Replacer, Span
 from tide_lab.masking.rules import MaskingRules
 from tide_lab.masking.seals import Seals
 from tide_lab.masking.shapes import asks_birth_date
@@ -32,7 +32,7 @@ def mask_trace(
     rules: MaskingRules,
     key: bytes | None = None,
     earlier: dict[str, str] | None = None,
-    spared: Container[str] = (),
+    spared: Spared = (),
 ) -> Trace:
     """With a `key`, the trace keeps a digest of each masked value. Values in `earlier` keep their placeholders."""
     if not rules.enabled:
@@ -44,24 +44,21 @@ def mask_trace(
     return masked.model_copy(update={"seals": seals.all}) if key else masked
 
 
-def left_unmasked(stored: Trace, rules: MaskingRules, key: bytes) -> set[str]:
+def left_unmasked(stored: Trace, rules: MaskingRules, key: bytes) -> Spared:
     """The values that today's built-in rules would mask in a trace that older rules masked.
 
     A replay spares them, so that it keeps the content hash, and with it the labels and verdicts, of its recording.
     """
     if not rules.enabled:
         return set()
-
-    def found(using: MaskingRules) -> set[str]:
-        masker = Masker([stored], using, seals := Seals(key, stored.seals))
-        masker.trace(stored)
-        return {value for value in masker.given if not seals.placeholder(value)}
-
-    left = found(MaskingRules(keep=rules.keep))
+    masker = Masker([stored], MaskingRules(keep=rules.keep), seals := Seals(key, stored.seals))
+    masker.trace(stored)
+    left = {value for value in masker.given if not seals.placeholder(value)}
+    half_masked = {(span.key, span.text) for span in masker.spans if seals.placeholder(span.key)}
     if left and (rules.names or rules.patterns or rules.finder):
         asked = (learn_from([stored], rules).vocabulary, _of_suite(tuple(rules.names), ()))
         left -= {entry.key for one in asked for entry in one.phrases.values() if entry.rank == BY_SUITE}
-    return left
+    return left | half_masked
 
 
 def mask_text(text: str, rules: MaskingRules) -> str:
@@ -81,12 +78,13 @@ class Masker:
         rules: MaskingRules,
         seals: Seals | None = None,
         elsewhere: Knowledge | None = None,
-        spared: Container[str] = (),
+        spared: Spared = (),
     ) -> None:
         self._learnt = learnt = learn_from(sources, rules)
         self._rules, self._spared = rules, spared
         self._seals = seals or Seals(None, {})
         self._seals.teach(learnt)
+        learnt.spare_named_cities(self._seals.placeholder)
         self._others = [_of_suite(tuple(rules.names), tuple(rules.keep))] if rules.names or rules.keep else []
         if elsewhere:
             self._others.append(elsewhere.vocabulary)
@@ -95,7 +93,7 @@ class Masker:
         self._numbering = Numbering(taken, self._seals.placeholder, spared=spared)
         self._replacer = Replacer(learnt, self._others, self._numbering)
         self.given: dict[str, str] = {}  # the placeholder of each value that `trace` masked
-        self.spans: list[tuple[str, int, int, str]] = []  # and where: text, start, end, kind
+        self.spans: list[Span] = []
 
     def trace(self, trace: Trace) -> Trace:
         """A placeholder changes what stands beside a word, so this goes on until nothing more is found."""
@@ -109,7 +107,7 @@ class Masker:
             given = {value: mark for value, mark in masker._numbering.given.items() if mark}
             self.given |= given
             changed = {text for _, text in masker._replacer.changed}
-            self.spans += [span for span in masker._replacer.spans if span[0] in changed]
+            self.spans += [span for span in masker._replacer.spans if span.text in changed]
             self._seals.add(given, [masker._learnt.vocabulary, *masker._others])
             trace = masked
             if masker._is_settled():
@@ -154,6 +152,8 @@ def learn_from(sources: Iterable[Any], rules: MaskingRules) -> Knowledge:
             for text in _in_definitions(source):
                 learnt.learn_text(text)
             _learn_replies(source, learnt)
+            expected = source.expected if isinstance(source.expected, list) else [source.expected]
+            learnt.asked += filter(None, [source.goal, *expected, *(turn.user for turn in source.turns)])
         else:
             learnt.learn(source)
     learnt.accept_guesses()

@@ -10,7 +10,7 @@ from tide_lab.masking.words import COMPANY, MONTHS, NOT_NAMES
 _WORD = r"[A-ZÀ-ÖØ-Þ][^\W\d_]{0,24}(?:['’-](?!s\b)[^\W\d_]{2,24})?(?![\w@])"
 _NAME = rf"{_WORD}(?: {_WORD}){{0,2}}"
 _TITLE = r"(?:(?:Dr|Doctor|Prof|Professor|Rev|Miss|Mx|Mr|Mrs|Ms)\.? )"
-_WHOSE = "first|last|middle|full|given|family|sur|passenger|customer|guest|patient|user's|holder|legal"
+_WHOSE = "first|last|middle|maiden|full|given|family|sur|passenger|customer|guest|patient|user's|holder|legal"
 _ANNOUNCED = (
     (
         re.compile("name"),
@@ -89,6 +89,10 @@ _DATE_AFTER = re.compile(
     r"|(?:['’]s)? (?:spending|budget|total|rent|bill)",
     re.IGNORECASE,
 )
+_PLACE_BEFORE = re.compile(r"(?i)\b(?:in|at|to|from|via|near|of|into|visit(?:ing)?)[ :*]+\Z|[-–→] ?\Z")
+_PLACE_AFTER = re.compile(
+    r" to [A-Z]| ?[-–→(]|,? [A-Z]{2}\b| (?i:airport|international|office|store|address)"
+)
 
 
 def announced_names(text: str, lower: str) -> Iterator[str]:
@@ -137,3 +141,8 @@ def reads_as_name(text: str, start: int, end: int) -> bool:
     if not word.istitle():
         return False
     return not _OPENS_SENTENCE.search(before) or bool(_AS_SUBJECT.match(text, end))
+
+
+def reads_as_place(text: str, start: int, end: int) -> bool:
+    """For a name that is also a town: "from Austin" and "Austin, TX", not "Austin signed it"."""
+    return bool(_PLACE_BEFORE.search(text[max(start - 16, 0) : start]) or _PLACE_AFTER.match(text, end))

@@ -9,6 +9,9 @@ PLACEHOLDERS_ALONE = re.compile(r"(?:\[[A-Z]+(?:_[A-Z]+)*_\d+\][ ,.-]{0,2})+")
 # In an answer, one of these stands for a whole account or card number.
 ACCOUNT_KINDS = frozenset({"ACCOUNT", "CARD"})
 
+# The keys of values that stay as they are; or a key and a text, for a value that stays in that text alone.
+Spared = Container[str | tuple[str, str]]
+
 
 class Numbering:
     """Gives each value of one trace its placeholder, never one that the trace already holds."""
@@ -19,7 +22,7 @@ class Numbering:
         earlier: Callable[[str], str],
         *,
         closed: bool = False,
-        spared: Container[str] = (),
+        spared: Spared = (),
     ) -> None:
         """If `closed`, a value that had no placeholder `earlier` gets none. Nor does one that is `spared`."""
         self.spared = spared

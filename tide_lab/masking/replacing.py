@@ -4,7 +4,7 @@ import json
 import re
 from itertools import chain, repeat
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from tide_lab.masking.dates import joined_date
 from tide_lab.masking.fields import Role
@@ -12,11 +12,21 @@ from tide_lab.masking.findings import TOKEN, Finding, key_of
 from tide_lab.masking.learning import DEEPEST, INERT, Knowledge, as_json, as_text, is_searched
 from tide_lab.masking.placeholders import Numbering
 from tide_lab.masking.tables import header_beside, header_within, is_rows
-from tide_lab.masking.vocabulary import KEPT, LABEL, Vocabulary, name_key
+from tide_lab.masking.vocabulary import KEPT, LABEL, Vocabulary, could_be_a_quantity, name_key
 from tide_lab.masking.words import EVERYDAY, NOT_NAMES
 
 _HANDLE = re.compile(r"(?<![\w.])[^\W\d_]{2,20}(?:[._][^\W\d_]{1,20})?[._]?\d{2,8}(?!\w)")
-_QUANTITY = re.compile(r"-?\d{1,5}|-?\d{1,12}\.\d+")
+_QUANTITY = re.compile(r"-\d{1,5}|-?\d{1,12}\.\d+")
+
+
+class Span(NamedTuple):
+    """A part of a text that was masked."""
+
+    text: str
+    start: int
+    end: int
+    kind: str
+    key: str
 
 
 def _same_or(old: Any, new: list[Any]) -> Any:
@@ -32,7 +42,7 @@ class Replacer:
         self._found: dict[str, list[Finding]] = {}
         self._done: dict[str, str] = {}
         self.changed: dict[tuple[Role | None, str], str] = {}  # each value that was masked, and its new text
-        self.spans: list[tuple[str, int, int, str]] = []  # what was masked: text, start, end, kind
+        self.spans: list[Span] = []
         self.suspects = {value for (_, value), whole in learnt.fields.items() if whole}
         # Most strings share no token and no key with what is known, which set operations show at little cost.
         clues = frozenset().union(*(reading.clues for reading in learnt.readings.values()))
@@ -53,11 +63,18 @@ class Replacer:
             if value[-1:] in "}] \n" and (held := self._learnt.json_in(value, depth)) is not None:
                 masked = self.data(held, key, role, depth + 1)
                 return value if masked is held else json.dumps(masked, ensure_ascii=False)
+            if (
+                key
+                and value.isdigit()
+                and could_be_a_quantity(value)
+                and not self._learnt.fields.get((role, value))
+            ):
+                return value  # in some other field, an id's digits are most likely a count
             return self._value(value, role)
         if isinstance(value, INERT):
             return value
         if isinstance(value, int):
-            masked = self._value(str(value), role) if is_searched(value, role) else ""
+            masked = self.data(str(value), key, role) if is_searched(value, role) else ""
             return masked if "[" in masked else value
         if depth > DEEPEST:
             return self.text(as_text(value))
@@ -120,7 +137,7 @@ class Replacer:
         if role is not None and role != "text":
             if whole := self._learnt.fields.get((role, value)):
                 kind, key = whole
-                self.spans.append((value, 0, len(value), kind))
+                self.spans.append(Span(value, 0, len(value), kind, key))
                 if kind == "NAME" and not re.search(r"\d", value):
                     return self._whole_name(value)
                 kind, key = self._known((key,)) or ("ID", key_of("", value))
@@ -166,7 +183,7 @@ class Replacer:
             else:
                 masked = self._numbering.placeholder(*(self._known((key,)) or (kind, key)))
             pieces += [text[position:start], masked or text[start:end]]
-            self.spans.append((text, start, end, kind))
+            self.spans.append(Span(text, start, end, kind, key))
             position = end
         return "".join([*pieces, text[position:]]) if pieces else text
 
@@ -190,7 +207,7 @@ class Replacer:
             start, end, kind, (key,) = finding
             if start < position or kind in (LABEL, KEPT) or 2 in closed[start:end] or all(closed[start:end]):
                 continue
-            if key in self._numbering.spared:
+            if key in self._numbering.spared or (key, text) in self._numbering.spared:
                 continue
             if kind == "NAME" and key and (sheltered[start] or text[start:end] in self._learnt.codes):
                 continue

@@ -122,7 +122,7 @@ def review(name: str, traces: Iterable[Trace], rules: MaskingRules) -> MaskingRe
         result.traces += 1
         result.changed += masked is not trace
         result.places.update(_placeholders(trace))
-        found = [(text, start, end, kind, True) for text, start, end, kind in masker.spans]
+        found = [(text, start, end, kind, True) for text, start, end, kind, _ in masker.spans]
         found += [(text, *span, False) for text in texts_of(masked) for span in _doubtful(text)]
         own: dict[str, Suspect] = {}
         for text, start, end, kind, sure in found:

@@ -61,6 +61,9 @@ _LABELLED_ID = re.compile(
     r"(?i:(?<![a-z])(?:(?:user|customer|member|client|patient|employee|account|my)[ _]?id|user[ _]?name"
     rf"|passport{_NUMBER}))(?![a-zA-Z]){LINK}(?=[\w.-]{{0,40}}\d)([^\W_][\w.-]{{1,62}}[^\W_])(?![\w@])"
 )
+_BOOKING_CODE = re.compile(
+    rf"(?i:(?:reservation|booking|confirmation) (?:id|code|number|ref(?:erence)?)){LINK}(?!\d+\b)([A-Z\d]{{6}})\b"
+)
 
 _BIRTH = r"(?<![a-z])(?:born|birth[ _]?(?:day|date)?|dob|d\.o\.b\.?|b-?day)(?![a-z])"
 _BIRTH_CUE = re.compile(_BIRTH, re.IGNORECASE)
@@ -86,6 +89,8 @@ def find_shapes(text: str, lower: str, whole: str) -> Iterator[Finding]:
         )
         for match in matches:
             yield Finding(*match.span(), "EMAIL", (key_of("EMAIL", match[0].replace("%40", "@")),))
+    if "reservation " in lower or "booking " in lower or "confirmation " in lower:
+        yield from (_found("ID", match, 1) for match in _BOOKING_CODE.finditer(text))
     if not _DIGIT.search(text):
         return
     yield from find_credentials(text, lower)

@@ -8,6 +8,7 @@ from tide_lab.masking.people import has_given_name, is_no_firm
 from tide_lab.masking.words import NOT_NAMES
 
 _WHOLE_NUMBER = re.compile(r"(?:[A-Z]{2}\d\d[A-Z\d ]{11,38}|[A-Z]{0,4}-?\d[\d .-]{4,30}\d)")
+_CODE = re.compile(r"[A-Z]{6}|(?=.*\d)#?(?=[\w-]*[A-Za-z])[\w-]{5,40}")
 _FEWEST_DIGITS = {"account number": 6, "account": 8, "card": 12}
 _DIGIT = re.compile(r"\d")
 
@@ -33,6 +34,8 @@ def kind_of(role: Role, value: str) -> str | None:
         or value.lower() in NOT_NAMES
     ):
         return None  # an email is found by its shape
+    if role == "records":
+        return "ID" if _CODE.fullmatch(value) else None
     digits = len(_DIGIT.findall(value))
     if role in _FEWEST_DIGITS:
         whole = _WHOLE_NUMBER.fullmatch(value) and digits >= _FEWEST_DIGITS[role]

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tide_lab.masking.findings import IN_UNSPACED, TOKEN, Finding, fold, is_amount, tokens_of
-from tide_lab.masking.names import reads_as_name
+from tide_lab.masking.names import reads_as_name, reads_as_place
 from tide_lab.masking.people import is_addressed, is_also_a_place, is_also_a_word
 from tide_lab.masking.words import EVERYDAY, NOT_NAMES
 
@@ -20,7 +20,7 @@ BY_SUITE, BY_NUMBER_FIELD, BY_FIELD, BY_SHAPE, BY_GUESS = range(5)
 
 LONGEST = 24  # tokens; with this bound, a search is linear in the text
 _BEFORE_AN_ID = re.compile(
-    r"(?:#|(?<![a-z])(?:id|number|no|ref|code|zip|order|user|customer|member|account|transaction|ticket"
+    r"(?:#|(?<![a-z])(?:id|number|no|ref|(?:post|zip)?code|zip|order|user|customer|member|account|transaction|ticket"
     r"|invoice|booking|reservation|case|(?-i:[A-Z]{2}))s?(?: is)?[\s*_\"'`:=#./-]{1,5})\Z",
     re.IGNORECASE,
 )
@@ -119,11 +119,17 @@ def name_key(word: str) -> str:
     return NAME_KEY + fold(word)
 
 
+def could_be_a_quantity(digits: str) -> bool:
+    """Whether a count, a year or an amount may well have an id's digits by chance."""
+    return len(digits) < 5 or (len(digits) == 5 and digits.endswith("00"))
+
+
 def _counts(entry: Entry, text: str, start: int, end: int) -> bool:
     written = text[start:end]
     before, after = text[start - 1 : start], text[end : end + 1]
     if entry.kind == LABEL:
         return True
+    alone = len(text) < len(written) + 4 and text.strip(" .\n") == written  # as a reply or a reference may be
     if entry.kind == "NAME":
         if not entry.key:  # "will, smith" may be, "I will. Smith" is not
             return ". " not in written or len(tokens_of(written)) > 2
@@ -136,7 +142,9 @@ def _counts(entry: Entry, text: str, start: int, end: int) -> bool:
         if is_also_a_word(written):
             return reads_as_name(text, start, end)
         if is_also_a_place(written):
-            return is_addressed(text, start, end)
+            return is_addressed(text, start, end) or (
+                written.istitle() and not reads_as_place(text, start, end)
+            )
         return written[0].isupper()
     if any(sign.isalnum() and not IN_UNSPACED.match(sign) for sign in before + after) or (
         entry.spelling and written != entry.spelling
@@ -144,7 +152,7 @@ def _counts(entry: Entry, text: str, start: int, end: int) -> bool:
         return False
     if entry.kind == KEPT:
         return True
-    if written.isdigit() and len(written) < 6:  # could be any count, year or amount
+    if written.isdigit() and could_be_a_quantity(written) and not alone:
         in_date = after in ("-", "/") and text[end + 1 : end + 2].isdigit() and len(written) < 5
         if in_date or not _BEFORE_AN_ID.search(text, max(start - 24, 0), start):
             return False
