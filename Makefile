@@ -22,6 +22,7 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python -m tests.benchmarks.speed $(PEERS)/bin/python
 	$(BIN)/python -m tests.benchmarks.grounding
 	$(BIN)/python -m tests.benchmarks.masking
+	$(BIN)/python -m tests.benchmarks.replay
 	$(BIN)/python -m tests.benchmarks.simulation
 	$(BIN)/python -m tests.benchmarks.real_judges
 	$(BIN)/python -m tests.benchmarks.gate

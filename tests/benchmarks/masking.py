@@ -58,7 +58,9 @@ def presidio(path):
 def tau_answers(path):
     """Each answer is masked alone. Words that the file's customer records hold are personal."""
     records = json.loads(path.read_text(encoding="utf-8"))
-    fields = r'(?:first_name|last_name|address\d|city|zip|dob|email|user_id)\\*": \\*"([^"\\]+)'
+    fields = (
+        r'(?:first_name|last_name|address\d|city|zip|dob|email|user_id|reservation_id)\\*": \\*"([^"\\]+)'
+    )
     personal = {word for value in re.findall(fields, json.dumps(records)) for word in words(value.lower())}
     personal |= {part for word in personal for part in word.split("_")}
     lost, totals = Counter(), Counter()

@@ -158,7 +158,7 @@ class Knowledge:
         self.guesses = set()
 
     def spare_named_cities(self, sealed: Callable[[str], str]) -> None:
-        """Text keeps its cities, so one that is asked for stays in an address too: else the two could not be compared."""
+        """Text keeps its cities, so one that is asked for stays in an address too, or the two would look unlike."""
         for (role, city), whole in self.fields.items():
             if role == "city" and whole and not sealed(whole[1]) and self._is_asked_for(city):
                 self.fields[role, city] = None

@@ -223,11 +223,10 @@ class Attempt(Recorder):
         self.check_clock()
         if len(self.turn.steps) >= (limit := self.run_context.limits.turn_steps):
             self.stop(Fault(kind="loop", detail=f"no answer within {limit} model and tool calls"))
-        own_calls = (call for call in self.turn.model_calls if call.role == "agent" and call.seconds)
-        if (most := self.run_context.limits.turn_cost) and sum(
-            call.cost_usd or 0 for call in own_calls
-        ) > most:
-            self.stop(Fault(kind="loop", detail=f"no answer within ${most:g} of its own model calls"))
+        if most := self.run_context.limits.turn_cost:
+            own_calls = (call for call in self.turn.model_calls if call.role == "agent" and call.seconds)
+            if sum(call.cost_usd or 0 for call in own_calls) > most:
+                self.stop(Fault(kind="loop", detail=f"no answer within ${most:g} of its own model calls"))
         if self.ended.is_set():
             raise Halted
 

@@ -25,10 +25,11 @@ class Recorder:
         self._lock = threading.RLock()
         self._began = time.monotonic()
         self._prompts: dict[str, None] = {}
-        self._answered: list[ToolUse] = []
+        self._latest: ModelCall | None = None  # the agent's, in this turn
+        self._answered: set[int] = set()  # its requests, by identity
 
     def begin_turn(self, turn: Turn) -> None:
-        self.turn, self._began, self._answered = turn, time.monotonic(), []
+        self.turn, self._began, self._latest = turn, time.monotonic(), None
         turn.started = utc_now()
 
     def end_turn(self, answer: str | None) -> None:
@@ -45,6 +46,7 @@ class Recorder:
                 self._record_prompt_and_tools(body)
                 if self.marks_tools:
                     self._record_unmarked_tools(body)
+                self._latest, self._answered = call, set()
             self.turn.steps.append(call)
 
     def model_call_ends(self, call: ModelCall, waited_seconds: float, fault: Fault | None) -> None:
@@ -57,7 +59,7 @@ class Recorder:
             fitting = [use for use in self._open_requests() if use.name in names]
             asked = max(fitting, key=lambda use: use.arguments == call.arguments, default=None)
             if asked:
-                self._answered.append(asked)
+                self._answered.add(id(asked))
                 call.id = asked.id
             self.turn.steps.append(call)
 
@@ -65,8 +67,9 @@ class Recorder:
         self.turn.steps.append(call)
 
     def _open_requests(self) -> list[ToolUse]:
-        last = next((call for call in reversed(self.turn.model_calls) if call.role == "agent"), None)
-        return [use for use in (last.tool_uses if last else []) if not any(use is c for c in self._answered)]
+        return (
+            [use for use in self._latest.tool_uses if id(use) not in self._answered] if self._latest else []
+        )
 
     def _record_prompt_and_tools(self, body: dict[str, Any]) -> None:
         if system := text_of(body.get("system")):
@@ -87,7 +90,7 @@ class Recorder:
             use = waiting.get(block.get("tool_use_id"))
             if use is None:
                 continue
-            self._answered.append(use)
+            self._answered.add(id(use))
             call = ToolCall(
                 id=use.id, name=use.name, arguments=use.arguments, output=text_of(block.get("content"))
             )
