@@ -25,7 +25,8 @@ fix. Put a note under a known type, by its exact name, wherever that type's defi
 A type has a name of a few plain words, a definition of one sentence that someone could answer yes or no, and the layer
 where it starts: prompt (never told, or told wrongly), tool (returned the wrong thing), engine (a calculation behind
 the tools), data (wrong or missing at the source, which includes the scenario, its reference and what its user said),
-reasoning (told the truth, and still got it wrong), or unknown.
+reasoning (told the truth, and still got it wrong), or unknown. You are not shown the agent's prompt, so say prompt
+only where a note points to it.
 
 Reply with JSON alone: {{"types": [{{"name", "definition", "layer", "notes": [numbers]}}]}}.
 Use each number at most once."""
