@@ -10,12 +10,12 @@ from .figures import Calendar
 from .lines import Line
 from .plan import Version
 from .timing import ALWAYS, HORIZON
+from .topics import LOANS
 
 BEST_INTEREST = 4.5  # percent a year, on cash
 CUSHION = 1000  # dollars that a careful plan leaves in checking
 MARGIN = 1  # months, on each side of a band
 CARDS = ("store_card", "main_card")
-LOANS = ("mortgage", "car_loan")
 EARLIEST_REFUND = 2  # months: ten weeks after a claim made on the first day
 
 Series = list[float]  # one figure a month

@@ -10,7 +10,7 @@ from .figures import Amount, Calendar, amounts, doubtful_date, usd
 from .layout import FIELDS, LISTS, part
 from .lines import MONTHLY, Line, LineReader, one_amount
 from .timing import ALWAYS, HORIZON
-from .topics import Topics
+from .topics import LOANS, Topics
 
 MOST_VERSIONS = 8
 MOST_LINES = 100  # in one list
@@ -42,6 +42,7 @@ class Plan:
     def __init__(self, source: str, key: Key) -> None:
         self.source, self.values = source, key["values"]
         self.calendar, self.topics = Calendar.starting(key["values"]["start"]), Topics(key)
+        self._revision = key.get("revision", 1)
         self._reader = LineReader(self.calendar, self.topics)
         blocks, rows = part(source)
         self.text = Text(rows, self.calendar)
@@ -84,6 +85,8 @@ class Plan:
             if not lines and (deferred or name not in block.fields):
                 self._note(version, FIELDS[name][0], "it lists nothing")
             version.lines += lines
+        if self._revision > 1:
+            version.lines = [_apart_from_loans(line, version) for line in version.lines]
         return version
 
     def _field(self, version: Version, name: str, value: str) -> None:
@@ -142,6 +145,14 @@ class Plan:
 
     def _note(self, version: Version, what: str, why: str) -> None:
         self.unread.append(f"{version.name[:60]}: {what} was not read, as {why}.")
+
+
+def _apart_from_loans(line: Line, version: Version) -> Line:
+    """A line that names a loan but is far under its payment is not that payment: "Insurance, with the mortgage"."""
+    small = {x.topic for x in version.listed("debts") if x.topic in LOANS and line.value < x.payment / 2}
+    if line.list_name != "spending" or not small & line.mentions:
+        return line
+    return replace(line, topic=None if line.topic in small else line.topic, mentions=line.mentions - small)
 
 
 def _is_recommended(block: Block) -> bool:

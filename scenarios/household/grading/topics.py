@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+LOANS = ("mortgage", "car_loan")
 _PLACE = re.compile(r"\{(\w+)(?:\[(\w+)\])?\}")
 
 
