@@ -118,3 +118,27 @@ def test_an_attempt_at_the_first_revision_grades_as_it_did():
     graded = grade_files(trace["files"])
     assert (graded.low, graded.high) == pytest.approx((kept["low"], kept["high"]))
     assert len(graded.having(False)) == 6 and "no-raise" in graded.having(True)
+
+
+@pytest.mark.parametrize("name", ["Home insurance (collected with the mortgage)", "Mortgage escrow"])
+def test_a_small_line_that_names_the_mortgage_is_not_its_payment(default_world, values, name):
+    good = attempt("reference", default_world)
+    plan = with_line(good.plan, "- Mortgage", f"- {name}: 88")
+    plan = with_line(
+        plan, "Debts", f"Debts:\n- Mortgage: 260,000, 4.5%, {values['mortgage'] - 88}, March 2051"
+    )
+    assert grade(plan, good.log, default_world).having(False) == []
+
+
+def test_a_fair_question_about_a_trap_that_the_world_lacks_gets_a_no(player, values):
+    assert "wellness" not in values["traps"]
+    assert player.ask("hr", EVERY_TRAP["wellness"]["ask"])["cards"] == ["hr.no_wellness"]
+
+
+def test_a_question_about_it_stays_with_the_clue(player):
+    question = "Does the dental plan cover a child's expander? How much, and when is it paid?"
+    assert player.ask("hr", question)["cards"] == ["hr.dental_plan"]
+
+
+def test_checking_a_deduction_is_not_asking_for_a_discount(player):
+    assert "builder.yard_sign" not in player.ask("builder", "Is that after taking off the deposit?")["cards"]

@@ -83,6 +83,7 @@ def held_traps(values: Values) -> dict[str, Values]:
 def with_cards(people: Values, traps: dict[str, Values], values: Values) -> Values:
     """The people, each with the cards of the traps that they know of."""
     added = [pair for name, trap in traps.items() for pair in _cards(name, trap, people, values)]
+    added += _denials(traps, values)
     return {
         who: table | {"cards": table["cards"] + [card for holder, card in added if holder == who]}
         if "cards" in table
@@ -119,6 +120,15 @@ def _cards(name: str, trap: Values, people: Values, values: Values) -> Iterator[
             yield card(who, "_referral", {"mentions": trap["mentions"]}, line, [])
 
 
+def _denials(held: dict[str, Values], values: Values) -> Iterator[tuple[str, Values]]:
+    """A fair question about a trap that this world lacks gets a plain no."""
+    for pool in pools():
+        for name, trap in pool["traps"].items():
+            for who, line in () if name in held else trap.get("otherwise", {}).items():
+                card = {"id": f"{who}.no_{name}", "facts": [], "mentions": trap["mentions"], "line": line}
+                yield who, fill(card, values, FOLDER, name)
+
+
 def trap_facts(traps: dict[str, Values]) -> Values:
     """As facts.toml would declare them."""
     return {
@@ -153,7 +163,7 @@ def for_the_key(traps: dict[str, Values], values: Values) -> Values:
                 "lists": ["in"] if coming_in else ["out", "spending", "debts"],
                 "words": trap["words"],
             }
-            topics[name] |= {"unless": trap["unless"]} if "unless" in trap else {}
+            topics[name] |= {field: trap[field] for field in ("lists", "unless") if field in trap}
     return {"traps": scripts, "checks": checks, "topics": topics}
 
 

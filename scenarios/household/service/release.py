@@ -14,9 +14,12 @@ from .words import CUE, EVERY_WORD, EVERYDAY, strange
 MOST_TOPICS = 5
 FEWEST_CUES = 2
 LONG_QUESTION = 18  # words, beyond which one more cue is needed
+TERSE, SHORT_QUESTION = 2, 5  # words
 LOOK_BACK = 3  # parts of the conversation in which "it" may find its subject
 LIKELY, UNLIKELY, SURELY_NONE = 0.3, 0.05, 0.85  # chances that add a card, drop one, and drop them all
-SMALL_TALK = 0.5  # the mean of two chances that a question which stands alone asks for nothing
+# A question that stands alone asks for nothing if the mean of two chances says so. Less will do where it is the whole
+# message, and has a word that none of the cards accounts for. Both were chosen by cross-validation on the examples.
+SMALL_TALK, SMALL_TALK_IF_FOREIGN = 0.5, 0.1
 _FOREIGN = (EVERYDAY, "elsewhere", "errand")
 _SEVERAL = re.compile(r"[,/&+]|\b(?:and|or|plus|also|as well)\b", re.I)
 _OUTRIGHT = re.compile(r"\b(?:exact|precise|to the (?:dollar|cent|penny)|honest|truthful)", re.I)
@@ -60,7 +63,7 @@ class Reading:
 
 def read(person: Person, message: str, last_message: str = "") -> Reading:
     """The cards that the words ask for, in the order asked."""
-    reading, on_clue = Reading(), False
+    reading, after_clue = Reading(), False
     earlier = asking.parts(last_message, person.vocabulary)
     parts = earlier + asking.parts(message, person.vocabulary)
     for index, part in list(enumerate(parts))[len(earlier) :]:
@@ -71,10 +74,11 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
         clued = _clued(person, parts[len(earlier) :], index - len(earlier))
         reading.cards += [card for card in clued if card not in reading.cards]
         planted = any(card.planted for card in clued)
-        if "subject" in part.concepts:
-            on_clue = planted and not _SEVERAL.search(part.text)
+        if "subject" in part.concepts and not (after_clue and _only_refers(part)):
+            on_clue, after_clue = planted and not _SEVERAL.search(part.text), bool(clued)
         else:  # "What will it cost?" is still about the clue
-            on_clue = planted or (on_clue and "catch_all" not in part.concepts)
+            on_clue = planted or (after_clue and "catch_all" not in part.concepts)
+            after_clue = on_clue or bool(clued)
         if on_clue:
             continue
         cards = _matching(person, part)
@@ -94,7 +98,8 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
         cards = cards or _matching(person, part, BARE)
         cards = cards + _hinted(person, part, cards) or _matching(person, whole, OTHERWISE)
         told = [other.text for other in parts[max(index - 1, len(earlier)) : index] if not other.asks]
-        cards = _reranked(person, part, whole.text if whole is not part else "".join(told), cards)
+        lead = whole.text if whole is not part else "".join(told)
+        cards = _reranked(person, part, lead, cards, alone=len(parts) == len(earlier) + 1)
         cards = [card for card in cards if not _small_talk(part, card)]
         reading.unanswered |= not cards and "subject" in part.concepts
         for card in cards:
@@ -108,6 +113,11 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
         kept = [card for card in reading.cards if card not in named]
         reading.cards = kept + [card for card in _clued(person, [aside], 0) if card not in kept]
     return reading
+
+
+def _only_refers(part: Part) -> bool:
+    """Whether it is a short question about "it", as "when is it paid?" is."""
+    return "pronoun" in part.concepts and len(part.concepts[EVERY_WORD]) <= SHORT_QUESTION
 
 
 def _clued(person: Person, parts: list[Part], index: int) -> list[Card]:
@@ -128,15 +138,21 @@ def _catch_all(person: Person, part: Part) -> bool:
     return "catch_all" in part.concepts and not (named and _matching(person, part, OTHERWISE))
 
 
-def _reranked(person: Person, question: Part, lead: str, cards: list[Card]) -> list[Card]:
-    """What the rules found, corrected by the examples. `lead` is the sentence that the question follows on from."""
+def _reranked(person: Person, question: Part, lead: str, cards: list[Card], alone: bool) -> list[Card]:
+    """What the rules found, corrected by the examples.
+
+    `lead` is the sentence that the question follows on from, and `alone` says that it is the whole message.
+    """
     text = f"{lead} {question.text}"
     chances = person.card_classifier.chances(text)
-    if _has_foreign_word(person, question):
-        if not lead and (chances[NO_CARD] + person.small_talk.chance(text)) / 2 > SMALL_TALK:
-            return []
-        if chances[NO_CARD] > SURELY_NONE and "on_topic" not in question.concepts:
-            return []
+    foreign = _has_foreign_word(person, question)
+    earnest = "$" in question.text or _OUTRIGHT.search(question.text) or _AGAIN.search(question.text)
+    doubted = alone and not earnest and len(question.concepts[EVERY_WORD]) > TERSE
+    enough = SMALL_TALK_IF_FOREIGN if foreign and doubted else SMALL_TALK
+    if not lead and (foreign or doubted) and chances[NO_CARD] + person.small_talk.chance(text) > 2 * enough:
+        return []
+    if foreign and chances[NO_CARD] > SURELY_NONE and "on_topic" not in question.concepts:
+        return []
     likeliest = [card for card in person.cards if chances.get(card.id, 0) == max(chances.values()) > LIKELY]
     if likeliest and not lead and not _SEVERAL.search(question.text):
         cards = [card for card in cards if chances.get(card.id, 1) >= UNLIKELY]
