@@ -1,6 +1,7 @@
 """A widget's page in Chromium, wired straight to its Python side. It starts far sooner than JupyterLab."""
 
 import json
+import re
 from pathlib import Path
 
 _HOST = """async ([source, css, first, delay]) => {
@@ -51,6 +52,12 @@ def host(page, widget, delay=0, first=None):
     if first is None:
         page.focus(".tide")
     return page
+
+
+def colour(node, style):
+    """Red, green and blue, from 0 to 255."""
+    value = node.evaluate("(node, style) => getComputedStyle(node)[style]", style)
+    return [int(part) for part in re.findall(r"\d+", value)[:3]]
 
 
 def press(page, *keys):

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 import tide_lab as tl
 from tests.failures.noted import NOTES, by_scenario, first_round
 from tests.labelled import CRITIQUE, MODEL, RUN, store, trace
+from tests.widget_host import colour
 
 TEXT = "<script>window.ran = 1</script> <img src=x onerror='window.ran = 1'> a $90 dinner with $84 left"
 expect.set_options(timeout=30_000)
@@ -137,6 +138,19 @@ def test_both_notebooks_run_on_the_sample(jupyter):
     cell.click()
     expect(tour.page.locator(".chips .count b")).to_have_text(str(total))
     assert tour.evaluate("len(explorer.selection)") == total and tour.problems == []
+    assert tour.page.locator(".tide-explorer .row .opening").first.bounding_box()["width"] > 150
+
+    tour.theme("Dark")
+    assert min(colour(tour.page.locator(".role-title-text text").first, "fill")) > 200
+    tour.page.locator(".tide-explorer").focus()
+    dirty = "jupyterapp.shell.currentWidget.context.model.dirty"
+    assert tour.page.evaluate(dirty)
+    tour.page.keyboard.press("Control+s")
+    tour.page.wait_for_function(f"!{dirty}")
+    active = "jupyterapp.shell.currentWidget.content.activeCellIndex"
+    before = tour.page.evaluate(active)
+    tour.page.keyboard.press("Shift+Enter")
+    tour.page.wait_for_function(f"{active} === {before + 1}")
 
     labelling = jupyter.open_file(lab.path / "notebooks/label.ipynb")
     labelling.page.get_by_role("button", name="Fail F").click()
