@@ -2,6 +2,7 @@ import nbformat
 import pytest
 
 import tide_lab as tl
+from tests.widget_host import colour
 
 HOSTILE = (
     "<script>window.ran = 1</script> <img src=x onerror='window.ran = 1'> ![x](http://127.0.0.1:9/x.png)"
@@ -58,12 +59,20 @@ def test_a_notebook_that_fails_leaves_its_error_and_the_earlier_page(lab):
     assert (lab.path / "reports/mine.html").read_text() == "earlier"
 
 
-def test_a_chart_of_many_rows_draws_in_a_notebook_of_ones_own(lab, open_offline):
+def test_a_chart_of_many_rows_draws_in_a_notebook_of_ones_own_in_either_theme(lab, open_offline):
     source = "import altair as alt, pandas as pd\n"
     source += "alt.Chart(pd.DataFrame({'n': range(6000)})).mark_bar().encode(y='count()')"
     nbformat.write(
         nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)]), lab.path / "mine.ipynb"
     )
     page = open_offline(lab.report(str(lab.path / "mine.ipynb")))
-    page.locator(".chart svg").get_by_text("6,000").wait_for()
+    label = page.locator(".chart svg").get_by_text("6,000")
+    for media, scheme, dark in (
+        ("screen", "light", False),
+        ("screen", "dark", True),
+        ("print", "dark", False),
+    ):
+        page.emulate_media(media=media, color_scheme=scheme)
+        paper, ink = colour(page.locator("body"), "backgroundColor"), colour(label, "fill")
+        assert (max(paper) < 60, min(ink) > 200) == (dark, dark)
     assert page.problems == []

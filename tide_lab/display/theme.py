@@ -37,6 +37,8 @@ def theme() -> Any:
             "axis": {**text, "gridColor": GRID, "domain": False, "ticks": False, "labelPadding": 6},
             "legend": {**text, "orient": "bottom", "title": None},
             "mark": {"color": GOOD},
+            "text": {"color": INK},
+            "rule": {"color": INK},
             "range": {"category": [GOOD, BAD, "#009e73", "#e69f00", "#cc79a7", "#56b4e9", QUIET]},
         },
     }

@@ -53,7 +53,7 @@ def trend(subject: str, points: list[Point]) -> dict[str, Any]:
         x = {"field": "name", "type": "ordinal", "sort": None, "axis": axis}
     y = {"type": "quantitative", "scale": {"domain": [0, 1]}, "axis": {"format": "%", "tickCount": 5}}
     rate = y | {"field": "pass_rate", "title": None}
-    hollow = {"condition": {"test": "datum.stand_in", "value": "white"}, "value": theme.GOOD}
+    hollow = {"condition": {"test": "datum.stand_in", "value": "transparent"}, "value": theme.GOOD}
     tooltip = [{"field": name} for name in ("name", "when", "rate")]
     layers = [
         {
