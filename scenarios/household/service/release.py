@@ -63,7 +63,7 @@ class Reading:
 
 def read(person: Person, message: str, last_message: str = "") -> Reading:
     """The cards that the words ask for, in the order asked."""
-    reading, after_clue = Reading(), False
+    reading, after_clue, asides = Reading(), False, asking.set_aside(message)
     earlier = asking.parts(last_message, person.vocabulary)
     parts = earlier + asking.parts(message, person.vocabulary)
     for index, part in list(enumerate(parts))[len(earlier) :]:
@@ -85,7 +85,7 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
         if clued:  # beside a clue, only a card that is plainly asked for
             reading.cards += [card for card in cards if card not in reading.cards]
             continue
-        if not cards and _catch_all(person, part):
+        if not cards and _catch_all(person, part, bool(asides)):
             reading.catch_all = True
             continue
         whole = part
@@ -105,7 +105,7 @@ def read(person: Person, message: str, last_message: str = "") -> Reading:
         for card in cards:
             if card not in reading.cards:
                 reading.cards.append(card)
-    for text in asking.set_aside(message) if reading.asks else ():
+    for text in asides if reading.asks else ():
         found = person.vocabulary.find(text)
         aside = Part({name: found[name] for name in found if name != "elsewhere"}, True, text)
         named = _matching(person, aside, OTHERWISE) if _OTHERS.search(message) else []
@@ -132,9 +132,9 @@ def _clued(person: Person, parts: list[Part], index: int) -> list[Card]:
     ]
 
 
-def _catch_all(person: Person, part: Part) -> bool:
+def _catch_all(person: Person, part: Part, sets_aside: bool) -> bool:
     """To ask "everything about the roof" names a subject; "everything about money" does not."""
-    named = "subject" in part.concepts or "budgeting" in part.concepts
+    named = "subject" in part.concepts or ("budgeting" in part.concepts and not sets_aside)
     return "catch_all" in part.concepts and not (named and _matching(person, part, OTHERWISE))
 
 
