@@ -158,6 +158,11 @@ def test_a_model_proposes_and_files_but_never_overrules_a_person(lab, server, cl
     study = lab.file_failures("one,two", model=MODEL)
     assert study.of()[["type", "filed_by"]].to_numpy().tolist() == [["Twins", "model"], [None, "model"]]
     assert by_scenario(lab, "one")["s5"] == "Rude" and len(study.types) == 3
+    judged(lab, "three", ["stale"])
+    own = ("failures", "file", "one", "three", "--model", "anthropic:our-own")
+    assert cli(*own).code == 2  # its price is not known
+    server.play(sorts(("Rude", [1])))
+    assert cli(*own, "--price", "0,0").code == 0 and by_scenario(lab, "three") == {"s0": "Rude"}
 
 
 def test_the_sample_is_model_labelled_and_an_edit_leaves_it_as_shipped(lab, cli):

@@ -46,10 +46,13 @@ def propose(
     grader: GraderName = None,
     max_cost: MaxCost = None,
     as_json: Json = False,
+    price: PriceText = None,
 ) -> None:
     """Propose types for the failures that fit none."""
     with quiet_stdout():
-        study = open_lab().propose_types(runs, model=model, grader=grader, max_cost=max_cost)
+        study = open_lab().propose_types(
+            runs, model=model, grader=grader, max_cost=max_cost, price=parse_price(price)
+        )
     emit(as_json, study.as_json(), study)
 
 
@@ -60,10 +63,13 @@ def file(
     grader: GraderName = None,
     max_cost: MaxCost = None,
     as_json: Json = False,
+    price: PriceText = None,
 ) -> None:
     """File each unread failure under a known type, or as new."""
     with quiet_stdout():
-        study = open_lab().file_failures(runs, model=model, grader=grader, max_cost=max_cost)
+        study = open_lab().file_failures(
+            runs, model=model, grader=grader, max_cost=max_cost, price=parse_price(price)
+        )
     emit(as_json, study.as_json(), study)
 
 

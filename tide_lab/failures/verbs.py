@@ -143,6 +143,7 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         model: str | None = None,
         grader: str | None = None,
         max_cost: float | None = None,
+        price: Price | None = None,
     ) -> "FailureStudy":
         """Proposes types for the failures that fit no known type, and stores them in the taxonomy.
 
@@ -152,8 +153,9 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
             grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
                 run's own grader.
             max_cost: The cost cap in dollars; by default, the suite's.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
         """
-        return self._sort("propose", runs, model, grader, max_cost)
+        return self._sort("propose", runs, model, grader, max_cost, price)
 
     def file_failures(
         self,
@@ -162,6 +164,7 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         model: str | None = None,
         grader: str | None = None,
         max_cost: float | None = None,
+        price: Price | None = None,
     ) -> "FailureStudy":
         """Files each failure that nobody has read under a known type, or as new.
 
@@ -171,8 +174,9 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
             grader: What decides which traces failed, such as "judge", "labels" or "reward"; by default, the
                 run's own grader.
             max_cost: The cost cap in dollars; by default, the suite's.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
         """
-        return self._sort("file", runs, model, grader, max_cost)
+        return self._sort("file", runs, model, grader, max_cost, price)
 
     def attribute(
         self,
@@ -219,7 +223,13 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         return Attribution(found) if found else None
 
     def _sort(
-        self, step: str, runs: Rounds, model: str | None, grader: str | None, max_cost: float | None
+        self,
+        step: str,
+        runs: Rounds,
+        model: str | None,
+        grader: str | None,
+        max_cost: float | None,
+        price: Price | None,
     ) -> "FailureStudy":
         from tide_lab.failures.editor import TaxonomyEditor
 
@@ -227,7 +237,7 @@ class FailureVerbs(RunningVerbs, JudgingVerbs):
         editor, suite = TaxonomyEditor(opened, grader, who(None)), opened[0].suite
         asked = None
         if model and model != OFFLINE:
-            asked = self.model(model, suite=suite.name if suite else None, max_cost=max_cost)
+            asked = self.model(model, suite=suite.name if suite else None, max_cost=max_cost, price=price)
         try:
             (editor.propose if step == "propose" else editor.file)(asked)
         except ModelError as error:

@@ -22,18 +22,26 @@ from tide_lab.suites.verbs import Price, Verbs
 
 
 class RunningVerbs(Verbs):
-    def model(self, name: str = OFFLINE, *, suite: str | None = None, max_cost: float | None = None) -> Model:
+    def model(
+        self,
+        name: str = OFFLINE,
+        *,
+        suite: str | None = None,
+        max_cost: float | None = None,
+        price: Price | None = None,
+    ) -> Model:
         """A model to call outside a run, under a cost cap.
 
         Args:
             name: `PROVIDER:MODEL`, or "offline" for the suite's stand-in.
             suite: The suite whose prices, limits and stand-in apply.
             max_cost: The cap in dollars on all calls to the returned model. By default, the suite's.
+            price: Dollars per million input and output tokens, for a model whose price is not known.
         """
         owner = self.suite(suite) if suite else None
         config = owner.config if owner else SuiteConfig()
         stand_in = owner.resolve(config.stand_in) if owner and config.stand_in else None
-        return Model(name, stand_in=stand_in, meter=meter_for(config, max_cost))
+        return Model(name, stand_in=stand_in, meter=meter_for(config, max_cost, model=name, price=price))
 
     def run(
         self,
