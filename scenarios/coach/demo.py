@@ -13,6 +13,7 @@ from .parts import DEFAULTS, FIRST_RELEASE, FOLDER
 SUITE = FOLDER.name
 # A live run draws luck of its own, as it would from a real model. The two sides of a proof share theirs.
 _RERUN_SEED, _ROUND_2_SEED = 1, 2
+_BY_A_MODEL = ("sample-model-round-1", "sample-model-round-2")
 
 
 def demo(lab: tl.Lab) -> Path:
@@ -20,6 +21,11 @@ def demo(lab: tl.Lab) -> Path:
     print("\n6. Write it up: the failure types, and the whole cycle for someone who has never seen an eval.")
     lab.report("error_analysis", runs=f"{before.name},{after.name}")
     summary = lab.report("cycle_summary", before=before.name, after=after.name)
+    print(f"   {summary}")
+    if all(name in lab.runs for name in _BY_A_MODEL):
+        print("\n7. The same two rounds, as a capable model answered them and another judged them.")
+        print(f"   {lab.compare(*_BY_A_MODEL).sentence}")
+        summary = lab.report("cycle_summary", before=_BY_A_MODEL[0], after=_BY_A_MODEL[1])
     print(f"   Read this one first: {summary}")
     return summary
 
@@ -81,17 +87,17 @@ def planted(run: "tl.Run") -> Counter[str]:
 
 
 def samples(lab: tl.Lab) -> None:
-    """Replaces the two sample runs, and all of labels/sample/verdicts, with both rounds of today's suite."""
+    """Replaces the stand-ins' two sample runs, and their verdicts, with both rounds of today's suite."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         shutil.copytree(FOLDER, scratch / "scenarios" / SUITE, ignore=shutil.ignore_patterns("__pycache__"))
         runs = [round_one(tl.Lab(scratch), "sample-round-1"), round_two(tl.Lab(scratch), "sample-round-2")]
         places = {f"runs/{run.name}": f"runs/{run.name}" for run in runs}
-        for source, target in (places | {"labels/verdicts": "labels/sample/verdicts"}).items():
+        for target in places.values():
             shutil.rmtree(lab.path / target, ignore_errors=True)
-            shutil.copytree(
-                scratch / source, lab.path / target, ignore=shutil.ignore_patterns("*.lock", ".*")
-            )
+        left_out = shutil.ignore_patterns("*.lock", ".*")
+        for source, target in (places | {"labels/verdicts": "labels/sample/verdicts"}).items():
+            shutil.copytree(scratch / source, lab.path / target, ignore=left_out, dirs_exist_ok=True)
 
 
 def _prove_prompt(lab: tl.Lab, first: "tl.Run", version: str) -> "tl.Run":

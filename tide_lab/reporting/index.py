@@ -66,7 +66,7 @@ def _link(path: Path, entry: Entry, found: Pages) -> None:
 def _rank(entry: Entry) -> tuple[bool, bool, bool, int]:
     """Lowest for the page that a newcomer should read first."""
     kind = _FOR_A_NEWCOMER.index(entry.kind) if entry.kind in _FOR_A_NEWCOMER else len(_FOR_A_NEWCOMER)
-    return entry.on_samples, entry.stand_in, entry.no_content, kind
+    return entry.stand_in, entry.on_samples, entry.no_content, kind
 
 
 def _pieces(workspace: str, found: Pages) -> list[Any]:
