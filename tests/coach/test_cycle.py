@@ -95,3 +95,14 @@ def test_the_samples_are_made_from_the_two_rounds(coach_lab):
     lab.suite("coach").resolve("demo:samples")(lab)
     assert len(lab.compare("sample-round-1", "sample-round-2").clean) == 100
     assert not list(lab.path.rglob("*.lock"))
+
+
+def test_a_models_rounds_say_what_they_are_and_outlive_new_stand_in_samples(lab):
+    lab.init()
+    lab.suite("coach").resolve("demo:samples")(lab)
+    runs = [lab.runs[f"sample-model-round-{number}"] for number in (1, 2)]
+    assert [len(run.failed()) for run in runs] == [20, 0] and len(lab.compare(*runs).clean) == 100
+    assert all("written in batches" in run.notes[0] and not run.stand_in for run in runs)
+    assert lab.failures(runs).type.notna().all()
+    # The stand-in judge is an earlier version, but it graded other answers.
+    assert lab.agreement(runs[0]).evidence.versions.version.nunique() == 1

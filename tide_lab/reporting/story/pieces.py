@@ -21,7 +21,13 @@ _SPELLINGS = {
 
 @dataclass(frozen=True)
 class Step:
-    """Something to do or to bear in mind."""
+    """Something to do or to bear in mind.
+
+    Attributes:
+        title: A few words, shown in bold.
+        why: A sentence or two.
+        command: What to type, if anything.
+    """
 
     title: str
     why: str

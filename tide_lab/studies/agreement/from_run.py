@@ -128,7 +128,8 @@ def _from_labels(found: Evidence, labels: pd.DataFrame) -> None:
         found.notes.append(MODEL_LABELS)
     own = labels[labels.fingerprint == found.grader.fingerprint]
     found.everything = pairs = _complete(own)
-    found.versions = _complete(labels[labels.split == "dev"])
+    # Versions that graded different answers would differ for that reason alone.
+    found.versions = _complete(labels[(labels.split == "dev") & labels.hash.isin(pairs.hash)])
     fair = pairs[pairs.drawn.isin(FAIR_TO_A_JUDGE)]
     choices = (
         (
