@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 PEERS ?= .venv/peers
 EXAMPLES := examples/.venv/.installed examples/node_modules/.installed
 
-.PHONY: demo test test-quick lab lint bench api examples
+.PHONY: demo test test-quick lab lint bench api sample examples
 
 demo: $(INSTALLED)
 	@$(BIN)/tide-lab demo
@@ -31,6 +31,9 @@ bench: $(INSTALLED) $(PEERS)/.installed
 
 api: $(INSTALLED)
 	$(BIN)/python docs/make_api.py > docs/api.md
+
+sample: $(INSTALLED)
+	$(BIN)/python docs/make_sample.py
 
 examples: $(EXAMPLES)
 

@@ -5,7 +5,7 @@ from tests.labelled import store
 def test_the_report_on_the_samples(lab, open_offline):
     lab.init()
     study = lab.failure_types("sample-round-1,sample-round-2")
-    page = open_offline(lab.report("error_analysis"))
+    page = open_offline(lab.report("error_analysis", runs="sample-round-1,sample-round-2"))
     page.locator(".chart svg").nth(4).wait_for()
     text = page.locator("main").inner_text()
     outside = sum(study.of("sample-round-1").layer != "reasoning")

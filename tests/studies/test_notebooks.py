@@ -141,7 +141,7 @@ def test_the_real_tables(shared, read):
 @pytest.mark.parametrize("name", ["judge_agreement", "run_variance", "round_comparison"])
 def test_each_runs_on_the_samples_and_refuses_an_unknown_parameter(lab, read, name):
     lab.init()
-    assert "offline stand-in" in read(name)
+    assert "written in batches" in read(name)
     with pytest.raises(tl.TideError, match="has no parameter 'colour'"):
         lab.report(name, colour="blue")
 
