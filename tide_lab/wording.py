@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 
 def counted(number: int, noun: str) -> str:
+    """A `number` with its `noun`, in the plural where it needs one: "1,200 traces"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def dollars(usd: float) -> str:
+    """The amount `usd` as text, with four decimals where it is under ten cents."""
     return f"${usd:,.2f}" if usd == 0 or usd >= 0.1 else f"${usd:.4f}"
 
 

@@ -172,6 +172,7 @@ class Trace(Record):
 
     @property
     def tool_calls(self) -> list[ToolCall]:
+        """The tool calls of every turn, in order."""
         return [call for turn in self.turns for call in turn.tool_calls]
 
     @property
@@ -194,10 +195,12 @@ class Trace(Record):
         return "\n\n".join(turn.answer for turn in self.turns if turn.answer)
 
     def succeeded(self, tool: str) -> bool:
+        """Whether any call to the tool named `tool` ended without an error."""
         return any(call.name == tool and call.ok for call in self.tool_calls)
 
     @property
     def cost_usd(self) -> float | None:
+        """What its model calls cost in dollars, or None if that is not known."""
         if self.reported_cost_usd is not None:
             return self.reported_cost_usd
         costs = [call.cost_usd for call in self.model_calls if call.cost_usd is not None]
@@ -257,6 +260,7 @@ class Trace(Record):
 
     @property
     def hash(self) -> str:
+        """The content hash, under which its labels and verdicts are kept."""
         return digest(self.content)
 
     def beside(self, other: "Trace") -> "Html":

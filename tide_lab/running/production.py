@@ -89,6 +89,13 @@ def record(
     """Adds the turn inside the block to the run `run`, and sends it to the suite's endpoint if it has one.
 
     Inside a run or another `record` this does nothing, since the turn is being traced already.
+
+    Args:
+        account: Who is talking to the agent. It is not stored; `owner_accounts` may mark it as the owner's.
+        session: The conversation that the turn belongs to.
+        suite: The suite whose masking and endpoint apply.
+        workspace: The workspace's folder; by default, the one that holds the current folder.
+        run: The name of the run to add to.
     """
     turn, error = RealTurn(), None
     if listener.get() is not None:

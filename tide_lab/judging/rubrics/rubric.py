@@ -66,6 +66,7 @@ class RubricItem:
 
     @property
     def case(self) -> str:
+        """A digest of the question and its material, under which the panel's votes are kept."""
         return digest([self.question, self.material])
 
 
@@ -152,6 +153,8 @@ class Scorecard:
 
     @property
     def score(self) -> Score:
+        """The weighted share passed: `low` fails every undecided item, and `high` passes it."""
+
         def share(*statuses: Status) -> float:
             marks = self.marks.values()
             return fsum(m.item.weight for m in marks if m.status in statuses) / fsum(
@@ -161,6 +164,7 @@ class Scorecard:
         return Score(low=share("pass"), high=share("pass", "unjudged", "split"))
 
     def having(self, status: Status) -> list[str]:
+        """The names of the items whose mark has this `status`, such as "fail" or "unjudged"."""
         return [name for name, mark in self.marks.items() if mark.status == status]
 
     def __str__(self) -> str:
