@@ -63,13 +63,27 @@ def random_labels(run: Run, question: str, among: set[str] | None = None) -> Ran
 
 
 def _own(run: Run, drawn: LabelSet, scenarios: int) -> list[Drawn]:
-    """The set's items that were drawn from this run, which may have been renamed since."""
-    rows = run.rows
-    items = [item for item in drawn.items if run.only_repeat in (None, item.repeat)]
-    held = all((row := rows.get((x.scenario, x.repeat))) and row.hash == x.hash for x in items)
-    return (
-        items if held and (drawn.frame == len(rows) or drawn.run.partition("@")[0] == run.folder.name) else []
-    )
+    """The set's items that were drawn from this run, which may have been renamed since.
+
+    A draw from two runs stands only for the scenarios that they share.
+    """
+    rows, paired = run.rows, len(drawn.runs) > 1
+    if paired and drawn.frame < 2 * scenarios:
+        return []
+    for name in sorted(drawn.runs, key=lambda name: name != run.name):
+        items = [
+            item
+            for item in drawn.items
+            if (item.run or drawn.run) == name and run.only_repeat in (None, item.repeat)
+        ]
+        held = all((row := rows.get((x.scenario, x.repeat))) and row.hash == x.hash for x in items)
+        if (
+            items
+            and held
+            and (paired or drawn.frame == len(rows) or name.partition("@")[0] == run.folder.name)
+        ):
+            return items
+    return []
 
 
 def _reached(items: list[Drawn], read: set[str], asked: set[str]) -> list[Key]:

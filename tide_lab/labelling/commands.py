@@ -21,7 +21,10 @@ Question = Annotated[str, typer.Option(help="overall, or the name of a failure t
 @labels.command()
 def draw(
     run: RunName,
-    sample: Annotated[int | None, typer.Option(help="How many traces; by default, all.")] = None,
+    after: Annotated[
+        str | None, typer.Argument(help="A second run: draw the same scenarios from both.")
+    ] = None,
+    sample: Annotated[int | None, typer.Option(help="How many traces of each run; by default, all.")] = None,
     by: Annotated[
         str | None, typer.Option(help="A dimension, verdict, disagreement or thumb; else at random.")
     ] = None,
@@ -45,6 +48,7 @@ def draw(
         drawn = lab.draw(
             run,
             sample,
+            after=after,
             by=by,
             question=question,
             judge=judge,
@@ -108,11 +112,20 @@ def import_(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Take even rows whose label has been changed since.")
     ] = False,
+    sampling: Annotated[
+        str | None, typer.Option(help="For a table of your own: random or census, if its rows are that.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Take in the labels of a page or a spreadsheet: all of them, or none if a row is wrong."""
     done = open_lab().import_labels(
-        file, labeller=labeller, by_model=by_model, run=run, question=question, overwrite=overwrite
+        file,
+        labeller=labeller,
+        by_model=by_model,
+        run=run,
+        question=question,
+        overwrite=overwrite,
+        sampling=sampling,
     )
     emit(as_json, vars(done), done)
 

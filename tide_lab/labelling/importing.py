@@ -9,10 +9,11 @@ from typing import Any
 from tide_lab.errors import TideError
 from tide_lab.exchange.tables import read_flag, read_table
 from tide_lab.labelling.merging import PAGE, outcome
-from tide_lab.labelling.names import Names, plain, refuse_mixed_labeller
+from tide_lab.labelling.names import Names, plain, refuse_mixed_labeller, who
 from tide_lab.labelling.owners import owners
 from tide_lab.labelling.questions import question_for, spelt
 from tide_lab.labelling.queue import masking_rules
+from tide_lab.labelling.sampling import draw, keep
 from tide_lab.labelling.sheets import row_id
 from tide_lab.masking.masker import mask_text
 from tide_lab.masking.rules import MaskingRules
@@ -20,7 +21,7 @@ from tide_lab.records.base import utc_now, with_zone
 from tide_lab.records.label import OVERALL, Label
 from tide_lab.records.run import Run
 from tide_lab.suites.workspace import Workspace
-from tide_lab.wording import counted
+from tide_lab.wording import counted, first_few
 
 _NAMES = {
     "label": ("label", "verdict", "human", "pass", "passed", "grade"),
@@ -75,7 +76,8 @@ class _Reader:
             x.model_dump(include=place | {"question", "label_set", "run"}) for x in workspace.labels.latest()
         ]
         subjects += [
-            item.model_dump(include=place) | {"question": drawn.question, "label_set": name, "run": drawn.run}
+            item.model_dump(include=place)
+            | {"question": drawn.question, "label_set": name, "run": item.run or drawn.run}
             for name, drawn in workspace.labels.sets().items()
             for item in drawn.items
         ]
@@ -137,7 +139,12 @@ def import_labels(
     run: str | None = None,
     question: str = OVERALL,
     overwrite: bool = False,
+    sampling: str | None = None,
 ) -> Imported:
+    if sampling not in (None, "random", "census"):
+        raise TideError(f"the sampling is '{sampling}'; give random or census, or leave it out")
+    if sampling and not run:
+        raise TideError("only a table of your own can be declared a sample; name its run with --run RUN")
     table = read_table(path, [name for names in _NAMES.values() for name in names])
     columns = {key: table.find(*names) for key, names in _NAMES.items()}
     table.column(columns["label"] or "label")
@@ -178,10 +185,32 @@ def import_labels(
         except (TideError, ValueError) as error:
             raise TideError(f"{table.place(row)}: {error}") from None
     refuse_mixed_labeller(store, [(label.labeller, label.by) for label in labels])
+    if sampling and run:
+        name = _declare(reader.open(run), labels, reader.spelt(run), census=sampling == "census")
+        for label in labels:
+            label.label_set = name
+            stands = lines.get(key := _key(label), [label])[-1]
+            if key not in new and stands.label_set != name:  # it was imported before, as picked by hand
+                new[key] = stands.model_copy(update={"label_set": name, "at": utc_now()})
     store.add(new.values())
     sets = sorted({label.label_set for label in labels if label.label_set})
     names = {label.labeller: str(label.by) for label in labels}
     return Imported(len(new), len(labels) - len(new) - outdated, blank, names, sets, outdated)
+
+
+def _declare(run: Run, labels: list[Label], question: str, census: bool) -> str:
+    """Records the labelled traces as a random draw, on the user's word, and gives the set's name."""
+    hashes = {label.hash for label in labels}
+    left = [name for (name, _), row in run.rows.items() if row.hash not in hashes and not row.fault]
+    if census and left:
+        raise TideError(
+            f"a census labels every trace, and '{run.name}' has {len(left):,} more: {first_few(left)}; "
+            "add them, or give --sampling random if the rows were drawn at random"
+        )
+    drawn = draw(run, only=None if census else {(x.scenario, x.repeat) for x in labels}, question=question)
+    items = [item.model_copy(update={"chance": len(drawn.items) / len(run.rows)}) for item in drawn.items]
+    declared = drawn.model_copy(update={"method": "random", "frame": len(run.rows), "items": items})
+    return keep(run, declared, None, who(None)).name
 
 
 def _when(page_time: str) -> datetime:

@@ -13,6 +13,7 @@ from tide_lab.labelling.labels import label_table
 from tide_lab.labelling.questions import word_for
 from tide_lab.labelling.queue import LabelQueue, Verdict
 from tide_lab.records.label import Label, Standard
+from tide_lab.records.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,20 +68,31 @@ class Labeller(Widget):
         else:
             self._place, self._last = undone, f"Undid the last change to {undone + 1}"
 
-    @cached_property
-    def _grader(self) -> Grader:
+    def _grader(self, run: Run) -> Grader:
         """Never people's labels, since labellers do not see each other's."""
-        grader = grader_of(self._queue.run)
-        return grader_of(self._queue.run, "judge") if grader.from_labels else grader
+        if run.name not in self._graders:
+            grader = grader_of(run)
+            self._graders[run.name] = grader_of(run, "judge") if grader.from_labels else grader
+        return self._graders[run.name]
+
+    @cached_property
+    def _graders(self) -> dict[str, Grader]:
+        return {}
+
+    @property
+    def _reveals(self) -> bool:
+        """In a set of two runs, naming one trace's run would give away its twin's, so that waits for the end."""
+        return not self._queue.paired or len(self._queue.given) == len(self._queue.items)
 
     def _reading(self, place: int, label: Label | None) -> str:
         queue = self._queue
         others = [(word_for(other), other) for other in queue.disputes.get(queue.items[place].hash, [])]
-        if label and label.verdict != "defer":
+        if label and label.verdict != "defer" and self._reveals:
             self._revealed.add(place)
             own = {label.question: Standard(label.verdict == "pass", label.by, [label])}
-            side = Side.of(queue.run, queue.keys[place], self._grader)
-            body, source = side.view(labels=own).body, [queue.run.name, *queue.run.rows[side.key].models]
+            run, key = queue.sources[place]
+            side = Side.of(run, key, self._grader(run))
+            body, source = side.view(labels=own).body, [run.name, *run.rows[key].models]
         else:
             body, source = queue.blind_view(place), []
         return str(macros("labelling/labeller.html").reading(body, source, others))
@@ -94,7 +106,7 @@ class Labeller(Widget):
             "labeller": queue.labeller,
             "by": queue.by,
             "ruling": queue.ruling,
-            "reveals": True,
+            "reveals": self._reveals,
             "notice": queue.notice,
             "steps": "".join(given[n].verdict[0] if n in given else "-" for n in range(len(queue.items))),
             "place": place,

@@ -37,7 +37,7 @@ def finished_sample(run: Run, labelled: Set[Key]) -> list[Key]:
         [(item.scenario, item.repeat) for item in drawn.items]
         for drawn in run.workspace.labels.sets().values()
         if (drawn.run, drawn.method, drawn.question) == (run.name, "random", OVERALL)
-        and drawn.frame == len(run.rows)
+        and (drawn.frame, len(drawn.runs)) == (len(run.rows), 1)
     ]
     return max((keys for keys in (list(run.rows), *samples) if set(keys) <= labelled), key=len, default=[])
 
@@ -91,5 +91,5 @@ def set_progress(store: LabelStore, drawn: LabelSet) -> dict[str, Any]:
         sum(one.passed is None for one in said),
         dict(sorted(left.items())),
     ]
-    about = [drawn.name, drawn.run, drawn.question, drawn.method, drawn.frame]
+    about = [drawn.name, " and ".join(drawn.runs), drawn.question, drawn.method, drawn.frame]
     return dict(zip(SET_COLUMNS, [*about, *counts], strict=True))

@@ -10,7 +10,7 @@ from tide_lab.labelling.names import plain, refuse_mixed_labeller
 from tide_lab.labelling.owners import owners
 from tide_lab.labelling.policy import Policy
 from tide_lab.labelling.questions import question_for
-from tide_lab.labelling.sampling import keys_now
+from tide_lab.labelling.sampling import places_now
 from tide_lab.labelling.thumbs import thumbed
 from tide_lab.labelling.undo import changes
 from tide_lab.masking.masker import mask_text
@@ -49,6 +49,7 @@ class LabelQueue:
         self, run: Run, drawn: LabelSet, labeller: str, *, model: bool = False, ruling: bool = False
     ) -> None:
         self.run, self.drawn, self.labeller, self.ruling = run, drawn, labeller, ruling
+        self.paired = len(drawn.runs) > 1
         self.by: Literal["person", "model"] = "model" if model else "person"
         self._store, self._masking = run.workspace.labels, masking_rules(run)
         refuse_mixed_labeller(self._store, [(labeller, self.by)])
@@ -56,11 +57,11 @@ class LabelQueue:
         self._by_thumb: set[str] = set()
         self.notice = ""
         self.items = self._to_settle() if ruling else self._thumbs_first(share_of(drawn, labeller))
-        self.keys = keys_now(run, self.items)
+        self.sources = places_now(run, self.items)
         self.question = question_for(run, drawn.question)
         self._places = {item.hash: place for place, item in enumerate(self.items)}
         self._drafts = Drafts(self._store.folder, labeller, drawn.question, ruling)
-        self._policy = Policy(run, {run.name})
+        self._policy = Policy(run, {run.name, *drawn.runs})
 
     def _to_settle(self) -> list[Drawn]:
         found = {item.hash: item for item in self.drawn.items if item.hash in self.disputes}
@@ -83,7 +84,7 @@ class LabelQueue:
 
         Traces picked by thumb are a biased sample, so such a label counts for the set only if the set drew it too.
         """
-        if self.drawn.question != OVERALL or not (found := thumbed(self.run)):
+        if self.drawn.question != OVERALL or self.paired or not (found := thumbed(self.run)):
             return own
         items, in_set = {item.hash: item for item in own}, {item.hash for item in self.drawn.items}
         if self.drawn.method != "picked":
@@ -104,11 +105,12 @@ class LabelQueue:
         return None if content in self._by_thumb else self.drawn.name or None
 
     def trace(self, place: int) -> Trace:
-        return self.run.trace(*self.keys[place])
+        run, key = self.sources[place]
+        return run.trace(*key)
 
     def blind_view(self, place: int) -> str:
         trace = self.trace(place)
-        return blind_view(trace, self._policy.may_show(self.run, trace)).body
+        return blind_view(trace, self._policy.may_show(self.sources[place][0], trace)).body
 
     def _lines(self) -> list[Label]:
         own = self.labeller, self.drawn.question, self.ruling
@@ -155,7 +157,7 @@ class LabelQueue:
             ruling=self.ruling,
             blind=earlier.blind if earlier and same else blind,
             label_set=self._set_of(item.hash),
-            run=self.run.name,
+            run=item.run or self.run.name,
             scenario=item.scenario,
             repeat=item.repeat,
         )

@@ -65,6 +65,34 @@ def draw(
     )
 
 
+def draw_pairs(runs: tuple[Run, Run], sample: int | None, question: str, seed: int) -> LabelSet:
+    """The same scenarios from both runs, with one random repeat a side. The order tells nothing of a trace's run."""
+    if runs[0].name == runs[1].name:
+        raise TideError(f"'{runs[0].name}' is named twice; name the run before the change, and the one after")
+    if sample is not None and sample < 1:
+        raise TideError(f"the sample is {sample}; ask for 1 scenario or more")
+    sides = [{item.scenario: item for item in draw(run, question=question, seed=seed).items} for run in runs]
+    shared = sorted(sides[0].keys() & sides[1].keys(), key=lambda name: digest(["draw", seed, name]))
+    if not shared:
+        raise TideError(f"'{runs[0].name}' and '{runs[1].name}' have no scenario in common to draw")
+    chosen = shared[:sample]
+    items = [
+        side[name].model_copy(update={"run": run.name, "chance": len(chosen) / len(shared)})
+        for run, side in zip(runs, sides, strict=True)
+        for name in chosen
+    ]
+    items.sort(key=lambda item: digest(["order", seed, item.scenario, item.run]))
+    return LabelSet(
+        name="",
+        run=runs[0].name,
+        question=question,
+        method="random",
+        frame=2 * len(shared),
+        seed=seed,
+        items=items,
+    )
+
+
 def keys_of(run: Run, picked: Any) -> set[Key]:
     """From a DataFrame with a row a trace, or from scenario ids."""
     if hasattr(picked, "columns"):
@@ -81,15 +109,16 @@ def keys_of(run: Run, picked: Any) -> set[Key]:
     return keys
 
 
-def keys_now(run: Run, items: list[Drawn]) -> list[Key]:
+def places_now(run: Run, items: list[Drawn]) -> list[tuple[Run, Key]]:
     """Where the drawn traces are. A run made again under the same name may no longer hold them."""
-    rows = run.rows
-    for item in items:
-        if (key := (item.scenario, item.repeat)) not in rows or rows[key].hash != item.hash:
+    runs = {name: Run(run.workspace, name) for name in {item.run for item in items} if name}
+    places = [(runs.get(item.run or "", run), (item.scenario, item.repeat)) for item in items]
+    for item, (own, key) in zip(items, places, strict=True):
+        if key not in (rows := own.rows) or rows[key].hash != item.hash:
             raise TideError(
-                f"'{run.name}' no longer holds the '{item.scenario}' that was drawn; draw a new set"
+                f"'{own.name}' no longer holds the '{item.scenario}' that was drawn; draw a new set"
             )
-    return [(item.scenario, item.repeat) for item in items]
+    return places
 
 
 def _strata(run: Run, rows: list[Row], by: str | None, judge: str | None) -> dict[str | None, list[Row]]:
@@ -166,4 +195,8 @@ def keep(run: Run, drawn: LabelSet, name: str | None, owner: str) -> LabelSet:
 
 
 def _plan(drawn: LabelSet) -> str:
-    return digest(drawn.model_dump(include={"run", "question", "method", "by", "frame", "seed", "items"}))
+    plan = drawn.model_dump(include={"run", "question", "method", "by", "frame", "seed", "items"})
+    for item in plan["items"]:
+        if item["run"] is None:  # so that a set keeps the name that the first release gave it
+            del item["run"]
+    return digest(plan)

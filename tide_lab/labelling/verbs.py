@@ -28,6 +28,7 @@ class LabellingVerbs(Verbs):
         run: Run | str,
         sample: int | None = None,
         *,
+        after: Run | str | None = None,
         by: str | None = None,
         only: "pd.DataFrame | Sequence[str] | None" = None,
         question: str = OVERALL,
@@ -44,6 +45,7 @@ class LabellingVerbs(Verbs):
         Args:
             run: The run to draw from.
             sample: How many traces. By default, all.
+            after: A second run. Then `sample` scenarios are drawn from both, shuffled together, to settle a change.
             by: Draw equal numbers by a dimension, "verdict" or "thumb"; or "disagreement" for traces on which the
                 judge and the checks differ. By default, at random.
             only: Draw from these alone: an explorer's selection, or scenario ids.
@@ -58,8 +60,13 @@ class LabellingVerbs(Verbs):
         """
         opened, names = self._open(run), Names(self.workspace.labels)
         question = spelt(opened, question, new_question)
-        keys = None if only is None else sampling.keys_of(opened, only)
-        drawn = sampling.draw(opened, sample, by=by, only=keys, question=question, judge=judge, seed=seed)
+        if after is None:
+            keys = None if only is None else sampling.keys_of(opened, only)
+            drawn = sampling.draw(opened, sample, by=by, only=keys, question=question, judge=judge, seed=seed)
+        elif by or only is not None:
+            raise TideError("only a random sample of two runs can settle a change; leave out 'by' and 'only'")
+        else:
+            drawn = sampling.draw_pairs((opened, self._open(after)), sample, question, seed)
         among = [names(one) for one in (among.split(",") if isinstance(among, str) else among)]
         return sampling.keep(opened, sampling.share(drawn, among, overlap), name, names(who(owner)))
 
@@ -154,7 +161,7 @@ class LabellingVerbs(Verbs):
         items = share_of(drawn, labeller) if labeller else list({x.hash: x for x in drawn.items}.values())
         opened, given = self.runs[drawn.run], self.workspace.labels.latest(drawn.question)
         own = {label.hash: label for label in given if label.labeller == labeller and not label.ruling}
-        traces = (opened.trace(*key) for key in sampling.keys_now(opened, items))
+        traces = (source.trace(*key) for source, key in sampling.places_now(opened, items))
         return write_sheet(
             Path(path), opened, drawn, traces, own, labeller or "", "model" if by_model else "person"
         )
@@ -182,6 +189,7 @@ class LabellingVerbs(Verbs):
         run: Run | str | None = None,
         question: str = OVERALL,
         overwrite: bool = False,
+        sampling: str | None = None,
     ) -> "Imported":
         """Imports a page's file, a filled-in sheet, or any table of labels. If a row is wrong, nothing is imported.
 
@@ -192,11 +200,15 @@ class LabellingVerbs(Verbs):
             run: For a table of your own: the run that it is about.
             question: For a table of your own: "overall", or a failure type's name.
             overwrite: Take even the rows whose label has been changed since they were written.
+            sampling: For a table of your own: "random" if its rows are a random sample of the run, or "census" if
+                they are all of it. Then they can correct its rate and certify a judge.
         """
         from tide_lab.labelling.importing import import_labels
 
         name = self._open(run).name if run else None
-        return import_labels(self.workspace, Path(path), labeller, by_model, name, question, overwrite)
+        return import_labels(
+            self.workspace, Path(path), labeller, by_model, name, question, overwrite, sampling
+        )
 
     def thumb(self, run: Run | str, scenario: str, up: bool, comment: str = "", *, repeat: int = 0) -> None:
         """Records a user's thumbs up or down on one answer.

@@ -47,6 +47,7 @@ class Drawn(BaseModel):
     chance: float = Field(gt=0, le=1)  # of being drawn
     stratum: str | None = None
     labellers: list[str] = []  # who is to label it; none means anyone
+    run: str | None = None  # in a set that was drawn from two runs
 
 
 class LabelSet(Record):
@@ -62,6 +63,11 @@ class LabelSet(Record):
     owner: str | None = None
     items: list[Drawn]
     created: datetime = Field(default_factory=utc_now)
+
+    @property
+    def runs(self) -> list[str]:
+        """One; or two, where the same scenarios were drawn from both, and `frame` is twice those that they share."""
+        return list(dict.fromkeys([self.run, *(item.run for item in self.items if item.run)]))
 
 
 @dataclass(frozen=True)
