@@ -16,6 +16,7 @@ from tide_lab.studies.verbs import StudyingVerbs
 class Lab(
     DesigningVerbs,
     FailureVerbs,
+    NightVerbs,
     StudyingVerbs,
     RunningVerbs,
     JudgingVerbs,
@@ -23,7 +24,6 @@ class Lab(
     CheckingVerbs,
     LabellingVerbs,
     MaskingVerbs,
-    NightVerbs,
     ReportingVerbs,
 ):
     """Wherever a verb takes a run, it takes its name too; `NAME@0` is one repeat of it."""

@@ -1,6 +1,8 @@
+import shutil
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -10,6 +12,8 @@ import tide_lab as tl
 from tests.benchmarks.gate import simulate
 from tests.loopback import error, message
 from tide_lab.nightly import nightly
+from tide_lab.nightly.job import markdown
+from tide_lab.nightly.records import Night
 
 MONDAY = datetime(2027, 1, 4, 2, 30, tzinfo=UTC)
 AGENT = """
@@ -19,14 +23,18 @@ AGENT = """
     def look(): return {"safe_today": pathlib.Path(__file__).with_name("data").read_text()}
 
     def agent(messages):
-        look()
-        return tl.model().ask(messages).text
+        if look()["safe_today"] == "gone":
+            return ""
+        if (answer := tl.model().ask(messages).text) == "crash":
+            raise KeyError("balance")
+        return answer
 
     def model(request):
         question = request.messages[0]["content"]
         if question == "flaky" and random.Random(request.seed).random() < 0.5:
             return ""
-        return tl.settings()["answers"].get(question, "Fine.")
+        answer = tl.settings()["answers"].get(question, "Fine.")
+        return "" if answer == "sometimes" and random.Random(request.seed).random() < 0.6 else answer
 """
 PAID = 'model = "anthropic:claude-haiku-4-5"\nlive_every_days = 0'
 
@@ -49,9 +57,73 @@ def night(lab, day=0):
     return nightly(lab, now=MONDAY + timedelta(days=day))[0]
 
 
-def test_the_gate_is_quiet_for_months_and_catches_three_breaks():
-    quiet, caught = simulate((0.2, 0.8))
-    assert quiet >= 0.95 and caught >= 0.95
+def test_the_gate_is_quiet_for_months_and_catches_what_one_night_cannot():
+    found = simulate((1, 1), (0.2, 0.8), draws=20)
+    assert found["false alarms"][0] <= 1 and found["three"][0] == 1
+    assert found["one"][0] > 0.6 > found["one"][1] and found["ten"][0] > 0.8 > found["ten"][1]
+
+
+def test_a_partial_break_adds_up_and_stays_an_alarm_until_it_is_mended(lab, shop):
+    shop(more="live_every_days = 0")
+    assert {night(lab, day).outcome for day in range(12)} == {"fine"}
+    shop('b = "sometimes"', "live_every_days = 0")
+    week = [night(lab, day) for day in range(12, 19)]
+    assert [(one.outcome, one.fallen) for one in week[-2:]] == [("regressed", ["s1"])] * 2
+    shop(more="live_every_days = 0")
+    assert night(lab, 19).outcome == "fine"
+
+
+@pytest.mark.parametrize("standard", ["never made", "kept", "lost"])
+def test_code_that_is_broken_before_the_first_night_never_becomes_the_standard(lab, shop, standard):
+    if standard != "never made":
+        name = lab.pin("base").config.nightly.standard
+    if standard == "lost":
+        shutil.rmtree(lab.path / "runs" / name)
+    file = lab.suite("shop").file
+    good = file.read_text()
+    file.write_text(good.replace("answers = {", 'answers = { b = ""'))
+    assert [night(lab, day).broken for day in range(2)] == [["s1"]] * 2
+    file.write_text(good)
+    assert [night(lab, day).outcome for day in (2, 3)] == ["fine"] * 2
+    assert lab.nights()[-1].references == lab.nights()[-2].references != ["base"]
+
+
+@pytest.mark.parametrize("crashing", ["b", "abc"])
+def test_a_scenario_that_starts_to_crash_has_regressed(lab, shop, crashing):
+    night(lab)
+    shop(", ".join(f'{question} = "crash"' for question in crashing))
+    crashed = night(lab, 1)
+    assert (crashed.outcome, len(crashed.broken)) == ("regressed", len(crashing))
+    assert "The agent itself failed in s" in crashed.why[1] and "KeyError" in " ".join(crashed.notes)
+
+
+def test_a_break_in_the_live_run_is_an_alarm_each_night_until_it_passes(lab, shop):
+    night(lab)
+    shop(data="gone")
+    broke = [night(lab, day) for day in (7, 8)]
+    assert [(one.outcome, one.broken, len(one.live_alarmed) >= 3) for one in broke] == [
+        ("regressed", [], True)
+    ] * 2
+    shop()
+    assert [(one.outcome, bool(one.live)) for one in (night(lab, 9), night(lab, 10))] == [
+        ("fine", True),
+        ("fine", False),
+    ]
+
+
+@pytest.mark.parametrize("damage", ["runs/base/run.json", "scenarios/shop/suite.toml"])
+def test_a_night_that_cannot_start_leaves_no_earlier_fine_behind(lab, shop, damage):
+    night(lab)
+    (lab.path / damage).unlink()
+    with suppress(tl.TideError):
+        night(lab, 1)
+    assert "no score**" in (lab.path / "reports/nightly_shop.md").read_text()
+
+
+def test_ids_stay_text_in_the_summary():
+    why = ["Broken: <img src=x>, [a](b)."]
+    said = markdown(Night(name="n", suite="s", started=MONDAY, version="", baseline="b", why=why))
+    assert r"\<img src=x\>, \[a\](b)" in said
 
 
 def test_a_break_must_repeat_and_pinning_again_accepts_it(lab, shop):
@@ -70,8 +142,10 @@ def test_a_break_must_repeat_and_pinning_again_accepts_it(lab, shop):
 
 def test_a_new_tripwire_fails_the_night_even_in_a_scenario_that_was_failing(lab, shop):
     shop('a = ""')
+    lab.pin("base")
     night(lab)
-    shop('a = "Your safe_today is fine."')
+    file = lab.suite("shop").file
+    file.write_text(file.read_text().replace('a = ""', 'a = "Your safe_today is fine."'))
     leaked = night(lab, 1)
     assert (leaked.outcome, leaked.broken, [trip.check for trip in leaked.tripped]) == (
         "regressed",

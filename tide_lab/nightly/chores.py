@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from tide_lab.nightly.gate import Gate
 from tide_lab.nightly.records import Night
 from tide_lab.nightly.steps import Steps
 from tide_lab.suites.suite import Suite
@@ -11,22 +12,42 @@ if TYPE_CHECKING:
     from tide_lab.lab import Lab
 
 
-def run_live(lab: "Lab", suite: Suite, night: Night, earlier: list[Night], steps: Steps) -> None:
-    """Tonight's replay and a live run share their code, so what differs between them is the data."""
-    if suite.config.scenarios is None or not _due(
-        suite.config.nightly.live_every_days, night, earlier, "live"
+def run_live(steps: Steps, gate: Gate, night: Night, earlier: list[Night]) -> None:
+    """Only a live run shows a break in the tools or the data. After one, it is due every night until it passes."""
+    lab, config = steps.lab, steps.suite.config.nightly
+    last = next((other for other in reversed(earlier) if other.live), None)
+    was_broken = bool(last and last.live_regressed and config.live_every_days)
+    if not steps.suite.config.scenarios or not (
+        was_broken or _due(config.live_every_days, night, earlier, "live")
     ):
         return
+    outcome = night.outcome
+    if was_broken and outcome == "fine":
+        night.outcome = "no score"  # unless the live run finishes
     live = steps.live(steps.name(night.name, "live"))
-    steps.score([live])
-    night.live = live.name
-    comparison = lab.compare(night.tonight[0], live)
-    moved = (
-        "Tool outputs differ from the recording"
-        if "tool_outputs" in comparison.layers
-        else "The data has not moved"
-    )
-    night.notes.append(f"The suite was also run live. {moved}. {comparison.sentence}")
+    grader = steps.score([live]).name
+    standard, now = gate.read([lab.runs[night.references[0]]], grader), gate.read([live], grader)
+    reruns = []
+    if suspects := gate.suspects(standard, now):
+        reruns.append(steps.live(steps.name(night.name, "live", "again"), config.reruns, suspects))
+        steps.score(reruns)
+    found = gate.find(standard, now, gate.read(reruns, grader))
+    night.live, night.live_regressed, night.outcome = live.name, bool(found.alarms), outcome
+    night.live_alarmed = list(dict.fromkeys([*(trip.scenario for trip in found.tripped), *found.broken]))
+    if found.alarms:
+        said = f"In the live run, {found.alarms[0][0].lower()}{' '.join(found.alarms)[1:]}"
+        night.why = [*night.why, said] if outcome == "regressed" else [said, "The replay was fine."]
+        night.outcome = "regressed"
+    if unguarded := [name for name in now.scores if name not in standard.scores]:
+        night.notes.append(
+            f"The baseline lacks {counted(len(unguarded), 'scenario')} of the live run, so they can raise no alarm. "
+            f"Live, {live.summary().finding}"
+        )
+    if len(unguarded) < len(now.scores):
+        comparison = lab.compare(night.tonight[0], live)
+        moved = "tool_outputs" in comparison.layers
+        data = "Tool outputs differ from the recording" if moved else "The data has not moved"
+        night.notes.append(f"The suite was also run live. {data}. {comparison.sentence}")
 
 
 def queue_real_traces(lab: "Lab", suite: Suite, night: Night, earlier: list[Night]) -> None:

@@ -12,17 +12,19 @@ from tide_lab.errors import TideError
 from tide_lab.nightly.chores import queue_real_traces, run_live
 from tide_lab.nightly.gate import Gate
 from tide_lab.nightly.records import Night, NightStore
-from tide_lab.nightly.steps import NoScore, Steps, ledgers
+from tide_lab.nightly.replaying import replay_and_gate
+from tide_lab.nightly.steps import NightSteps, NoScore, ledgers, pin_of
 from tide_lab.records import files
 from tide_lab.records.base import digest, with_zone
 from tide_lab.records.spend import total_spent
 from tide_lab.suites.suite import Suite
-from tide_lab.wording import counted, dollars
+from tide_lab.wording import counted, dollars, escape_markdown
 
 if TYPE_CHECKING:
     from tide_lab.lab import Lab
 
 _SAME_NIGHT = timedelta(hours=18)
+_UNFINISHED = "The job did not finish. Run it again, and it will go on from where it stopped."
 
 
 def nightly(lab: "Lab", suite: str | None = None, *, now: datetime | None = None) -> tuple[Night, Path]:
@@ -33,21 +35,26 @@ def nightly(lab: "Lab", suite: str | None = None, *, now: datetime | None = None
         suite: By default, the only one with a baseline.
         now: The time to file the night under; by default, the present.
     """
-    opened = lab.nightly_suite(suite)
-    gate, store = Gate(opened), NightStore(lab.path / "runs", opened.name)
+    try:
+        opened = lab.nightly_suite(suite)
+        gate, store = Gate(opened), NightStore(lab.path / "runs", opened.name)
+    except TideError as problem:
+        _withdraw_summary(lab, suite, str(problem))
+        raise
     now = with_zone(now) if now else datetime.now().astimezone()
     with files.held(store.folder / "night.lock", f"another nightly job for '{opened.name}' is still running"):
+        _withdraw_summary(lab, opened.name, _UNFINISHED)
         night, earlier = _begin(lab, opened, store.all(), now)
         night.under_way = True
         store.write(night)
-        steps = Steps(lab, opened, night)
+        steps = NightSteps(lab, opened, night)
         try:
             with _time_limit(opened.config.nightly.max_minutes):
-                _replay_and_gate(lab, opened, night, earlier, steps, gate)
+                replay_and_gate(steps, gate, night, earlier)
                 store.write(night)
-                run_live(lab, opened, night, earlier, steps)
+                run_live(steps, gate, night, earlier)
                 queue_real_traces(lab, opened, night, earlier)
-        except (NoScore, TideError) as problem:
+        except TideError as problem:
             # A chore that fails takes nothing from the verdict, and is due again tomorrow.
             if night.outcome == "no score":
                 night.why = [str(problem)]
@@ -56,8 +63,7 @@ def nightly(lab: "Lab", suite: str | None = None, *, now: datetime | None = None
         finally:
             night.cost_usd = steps.spent
             store.write(night)
-        summary = lab.path / "reports" / f"nightly_{opened.name}.md"
-        files.replace(summary, markdown(night))
+        files.replace(lab.path / "reports" / f"nightly_{opened.name}.md", markdown(night))
         page = lab.report("nightly", suite=opened.name, night=night.name)
         night.under_way = False
         if night.outcome != "no score":
@@ -66,23 +72,36 @@ def nightly(lab: "Lab", suite: str | None = None, *, now: datetime | None = None
         return night, page
 
 
+def summary(night: Night) -> list[str]:
+    """A heading, and then the findings."""
+    cost = f"It cost {dollars(night.cost_usd)}."
+    return [f"{night.suite}, {night.name}: {night.outcome}", *night.why, *night.notes, cost]
+
+
 def markdown(night: Night) -> str:
-    lines = [f"- {line}" for line in (*night.why, *night.notes, f"It cost {dollars(night.cost_usd)}.")]
-    return "\n".join([f"**{night.suite}, {night.name}: {night.outcome}**", "", *lines, ""])
+    return _as_markdown(summary(night))
+
+
+def _as_markdown(lines: list[str]) -> str:
+    heading, *rest = map(escape_markdown, lines)
+    return "\n".join([f"**{heading}**", "", *(f"- {line}" for line in rest), ""])
+
+
+def _withdraw_summary(lab: "Lab", suite: str | None, why: str) -> None:
+    """Yesterday's "fine" must not stand as the latest word, however tonight ends."""
+    written = {path.stem.removeprefix("nightly_"): path for path in lab.path.glob("reports/nightly_*.md")}
+    name = suite or (next(iter(written)) if len(written) == 1 else None)
+    if name in written:
+        files.replace(written[name], _as_markdown([f"{name}: no score", why]))
 
 
 def _begin(lab: "Lab", suite: Suite, nights: list[Night], now: datetime) -> tuple[Night, list[Night]]:
     """A night that was cut short or has no score is resumed, unless the code has changed or the night is over."""
-    baseline = str(suite.config.nightly.baseline)
-    if lab.runs[baseline].missing:
-        raise TideError(
-            f"the baseline '{baseline}' is incomplete; finish it with `tide-lab resume {baseline}`"
-        )
-    version = digest([suite.version, suite.settings(), suite.config.model, _pin(suite)])
+    version = digest([suite.version, suite.settings(), suite.config.model, pin_of(suite)])
     last = nights[-1] if nights else None
     unfinished = last and (last.under_way or last.outcome == "no score")
     if last and unfinished and last.version == version and now - last.started < _SAME_NIGHT:
-        last.notes = []
+        last.notes, last.outcome, last.why = [], "no score", [_UNFINISHED]
         return last, nights[:-1]
     again = sum(night.name.startswith(f"{now:%Y-%m-%d}") for night in nights)
     night = Night(
@@ -90,8 +109,9 @@ def _begin(lab: "Lab", suite: Suite, nights: list[Night], now: datetime) -> tupl
         suite=suite.name,
         started=now,
         version=version,
-        baseline=baseline,
-        why=["The job did not finish. Run it again, and it will go on from where it stopped."],
+        baseline=str(suite.config.nightly.baseline),
+        pin=pin_of(suite),
+        why=[_UNFINISHED],
         ledgers_before={name: total_spent(path) for name, path in ledgers(lab.path).items()},
     )
     if last and (missed := (now.date() - last.started.date()).days - 1) > 0:
@@ -99,52 +119,6 @@ def _begin(lab: "Lab", suite: Suite, nights: list[Night], now: datetime) -> tupl
             f"{counted(missed, 'night')} had been missed. Whatever fell due then was done tonight."
         )
     return night, nights
-
-
-def _pin(suite: Suite) -> str:
-    return digest([suite.config.nightly.baseline, suite.config.nightly.pinned])[:6]
-
-
-def _replay_and_gate(
-    lab: "Lab", suite: Suite, night: Night, earlier: list[Night], steps: Steps, gate: Gate
-) -> None:
-    config, promoted = suite.config.nightly, lab.promoted(suite.name)
-    main = steps.name("baseline", _pin(suite))
-    if not any(main in other.references for other in earlier):
-        night.notes.append(
-            f"The baseline's {config.repeats} repeats were made tonight, under tonight's code."
-        )
-    references = [steps.replay(night.baseline, main, config.repeats)]
-    references += [lab.runs[name] for name in _promoted_references(earlier, main)]
-    sources = {"replay": night.baseline} | ({"promoted": promoted.name} if promoted else {})
-    tonight = [steps.replay(source, steps.name(night.name, part), 1) for part, source in sources.items()]
-    steps.score([*references, *tonight])
-    baseline, now = gate.read(references), gate.read(tonight)
-
-    # A promoted failure is guarded from the night on which it first passes steadily.
-    names = [name for name, _ in tonight[-1].rows] if promoted else []
-    if due := [name for name in names if now.scores[name][0] > min(baseline.scores.get(name, [-1]))]:
-        references.append(
-            steps.replay(sources["promoted"], steps.name(night.name, "repeats"), config.repeats, due)
-        )
-        steps.score(references[-1:])
-        baseline = gate.read(references)
-
-    suspects, reruns = set(gate.suspects(baseline, now)), []
-    for (part, source), run in zip(sources.items(), tonight, strict=True):
-        if only := [name for name, _ in run.rows if name in suspects]:
-            reruns.append(steps.replay(source, steps.name(night.name, part, "again"), config.reruns, only))
-    steps.score(reruns)
-    night.references, night.tonight, night.reruns = (
-        [run.name for run in runs] for runs in (references, tonight, reruns)
-    )
-    gate.decide(night, baseline, now, gate.read(reruns))
-    summary = tonight[0].summary()
-    night.notes += [f"Tonight, {summary.finding[0].lower()}{summary.finding[1:]}", *summary.notes]
-
-
-def _promoted_references(earlier: list[Night], main: str) -> list[str]:
-    return next((night.references[1:] for night in reversed(earlier) if main in night.references), [])
 
 
 @contextmanager

@@ -4,18 +4,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
-
 from tide_lab.records import files
 from tide_lab.records.base import Record
+from tide_lab.studies.alarms import TripwireHit
 
 Outcome = Literal["fine", "regressed", "no score"]
-
-
-class TripwireHit(BaseModel):
-    check: str
-    scenario: str
-    detail: str
 
 
 class Night(Record):
@@ -24,6 +17,7 @@ class Night(Record):
     started: datetime
     version: str  # of the suite's code and settings
     baseline: str
+    pin: str = ""  # tells one pinning of the baseline from the next
     outcome: Outcome = "no score"
     under_way: bool = False  # until its chores and its report are done too
     why: list[str] = []
@@ -34,6 +28,8 @@ class Night(Record):
     tonight: list[str] = []  # replays of the baseline, and of promoted traces
     reruns: list[str] = []
     live: str | None = None
+    live_regressed: bool = False
+    live_alarmed: list[str] = []  # scenarios that broke, or tripped a wire, in the live run
     queued: str | None = None  # a label set of fresh real traces
     steady: int = 0  # scenarios that passed every repeat of the baseline
     flaky: int = 0
@@ -42,6 +38,9 @@ class Night(Record):
     unconfirmed: list[str] = []  # failed tonight, and passed a re-run
     tripped: list[TripwireHit] = []
     drop_p: float | None = None
+    grader: str = ""  # nights add up only under one grader
+    counts: dict[str, tuple[float, float]] = {}  # each scenario's passes and failures, re-runs included
+    fallen: list[str] = []  # that pass less often than they did, by the last nights together
 
 
 class NightStore:

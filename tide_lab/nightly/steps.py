@@ -1,9 +1,12 @@
 """A night's runs and judging, under one cost cap. A finished step is reused, not paid for twice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tide_lab.errors import TideError
+from tide_lab.judging.graders import Grader
 from tide_lab.nightly.records import Night
 from tide_lab.records.base import digest
 from tide_lab.records.run import Run
@@ -12,10 +15,10 @@ from tide_lab.studies.series import RunSeries
 from tide_lab.suites.suite import Suite
 
 if TYPE_CHECKING:
-    from tide_lab.lab import Lab
+    from tide_lab.studies.verbs import StudyingVerbs
 
 
-class NoScore(Exception):
+class NoScore(TideError):
     """A step could not be finished or graded."""
 
 
@@ -25,52 +28,86 @@ def ledgers(root: Path) -> dict[str, Path]:
     return {path.relative_to(root).as_posix(): path for path in found}
 
 
-class Steps(RunSeries):
-    def __init__(self, lab: "Lab", suite: Suite, night: Night) -> None:
-        super().__init__(lab, suite.config.nightly.max_cost)
-        self._suite, self._night = suite, night
+def pin_of(suite: Suite) -> str:
+    return digest([suite.config.nightly.baseline, suite.config.nightly.pinned])[:6]
 
-    @property
-    def spent(self) -> float:
-        """Read from the ledgers, so that it includes what this night spent before a crash."""
-        before = self._night.ledgers_before
-        own = f"runs/night-{self._suite.name}-"
-        return sum(
-            total_spent(path) - before.get(name, 0)
-            for name, path in ledgers(self.lab.path).items()
-            if name.startswith((own, "labels/"))
-        )
+
+class Steps(RunSeries):
+    """Runs under today's code and settings, whatever the recording was made with."""
+
+    lab: "StudyingVerbs"
+
+    def __init__(self, lab: "StudyingVerbs", suite: Suite) -> None:
+        super().__init__(lab, suite.config.nightly.max_cost)
+        self.suite = suite
+        self.pin = pin_of(suite)
 
     def name(self, *parts: str) -> str:
-        return "-".join(["night", self._suite.name, *parts])
+        return "-".join(["night", self.suite.name, *parts])
 
-    def replay(self, source: str, name: str, repeats: int, only: Sequence[str] | None = None) -> Run:
-        """Under today's settings, whatever the recording was made with."""
-        options = {
-            "repeats": repeats,
-            "only": only,
-            "settings": self._suite.settings(),
-            "suite": self._suite.name,
-        }
-        return self._finished(name, self.lab.replay, source, **options)
+    def pinned(self) -> Run:
+        name = str(self.suite.config.nightly.baseline)
+        if name.partition("@")[0] not in self.lab.workspace.run_names():
+            raise NoScore(
+                f"The baseline '{name}' is not in {self.lab.path / 'runs'}. Restore or commit it, or pin another."
+            )
+        if (run := self.lab.runs[name]).missing:
+            raise NoScore(f"The baseline '{name}' is incomplete; finish it with `tide-lab resume {name}`.")
+        return run
 
-    def live(self, name: str) -> Run:
-        return self._finished(name, self.lab.run, self._suite.name)
+    def standard(self, others: Iterable[str] = ()) -> Run | None:
+        """The repeats that were made at the pin, or else the first of `others`, if they replay the pinned run."""
+        for name in dict.fromkeys([self.suite.config.nightly.standard, *others]):
+            if name and (run := self.lab.runs.get(name)) and not run.missing:
+                with suppress(TideError):  # what it replayed is gone
+                    if run.folder.source().name == self.pinned().folder.name:
+                        return run
+        return None
 
-    def score(self, runs: Sequence[Run]) -> None:
-        """Has the runs graded together by today's grader, and raises NoScore unless each then has a score."""
-        if runs and (reasons := self.grade(runs, runs[0].grader()).reasons):
+    def replay(
+        self, source: str, name: str, repeats: int, only: Sequence[str] | None = None, probe: bool = False
+    ) -> Run:
+        """Without `probe`, an agent that always crashes is scored: against a standard, it has regressed."""
+        options = {"repeats": repeats, "only": only, "crash_probe": probe, "suite": self.suite.name}
+        return self._finished(name, self.lab.replay, source, settings=self.suite.settings(), **options)
+
+    def live(self, name: str, repeats: int = 1, only: Sequence[str] | None = None) -> Run:
+        options = {"repeats": repeats, "only": only, "crash_probe": False}
+        return self._finished(name, self.lab.run, self.suite.name, **options)
+
+    def score(self, runs: Sequence[Run]) -> Grader:
+        """Has the runs graded together by the first one's grader, and raises NoScore unless each has a score."""
+        if reasons := self.grade(runs, runs[0].grader(), suite=self.suite.name).reasons:
             raise NoScore(f"The judging did not finish: {reasons.most_common(1)[0][0]}.")
+        grader = runs[0].grader()
         for run in runs:
-            if (summary := run.summary()).pass_rate is None:
+            if (summary := run.summary(grader.name)).pass_rate is None:
                 raise NoScore(f"{run.name}: {summary.finding}")
+        return grader
 
     def _finished(self, name: str, start: Callable[..., Run], source: str, **options: Any) -> Run:
         seed = int(digest(name)[:6], 16)  # a stand-in must vary between runs, as a model would
-        run = self.run(start, source, name, model=self._suite.config.nightly.model, seed=seed, **options)
+        run = self.run(start, source, name, model=self.suite.config.nightly.model, seed=seed, **options)
         if run.missing:
             cause = run.info.stopped.detail if run.info.stopped else "it was stopped"
             raise NoScore(
                 f"{len(run.missing)} of {len(run.planned)} traces of {name} did not finish: {cause}."
             )
         return run
+
+
+class NightSteps(Steps):
+    def __init__(self, lab: "StudyingVerbs", suite: Suite, night: Night) -> None:
+        super().__init__(lab, suite)
+        self._night = night
+
+    @property
+    def spent(self) -> float:
+        """Read from the ledgers, so that it includes what this night spent before a crash."""
+        before = self._night.ledgers_before
+        own = f"runs/night-{self.suite.name}-"
+        return sum(
+            total_spent(path) - before.get(name, 0)
+            for name, path in ledgers(self.lab.path).items()
+            if name.startswith((own, "labels/"))
+        )

@@ -1,38 +1,52 @@
 """The `Lab` methods that decide what the nightly job replays, and read what it found."""
 
+from typing import TYPE_CHECKING
+
 from tide_lab.errors import TideError
 from tide_lab.nightly.records import Night, NightStore
 from tide_lab.records import files
-from tide_lab.records.base import utc_now
 from tide_lab.records.run import Run
 from tide_lab.records.run_folder import RunInfo
+from tide_lab.studies.verbs import StudyingVerbs
 from tide_lab.suites.suite import Suite
-from tide_lab.suites.verbs import Verbs
-from tide_lab.text import read_text
+
+if TYPE_CHECKING:
+    from tide_lab.studies.comparison import Comparison
 
 
-class NightVerbs(Verbs):
+class NightVerbs(StudyingVerbs):
     def pin(self, run: Run | str, *, suite: str | None = None) -> Suite:
-        """Makes a run the nightly baseline. The next night takes that night's code as the standard.
+        """Makes a run the baseline, and replays it several times under today's code as the standard.
+
+        It spends up to `[nightly] max_cost`, and has git stop ignoring both runs, which a fresh clone needs.
 
         Args:
             run: A complete run, or its name.
             suite: The suite to pin it in, if not the run's own.
         """
-        import tomlkit
+        from tide_lab.nightly.pinning import pin
 
         pinned = self._open(run)
         owner = self._suite_of(pinned, suite)
-        if pinned.missing or not pinned.rows:
-            raise TideError(
-                f"'{pinned.name}' is incomplete; finish it with `tide-lab resume {pinned.folder.name}`"
-            )
-        document = tomlkit.parse(read_text(owner.file))
-        document.setdefault("nightly", tomlkit.table()).update(
-            baseline=pinned.name, pinned=utc_now().isoformat()
-        )
-        files.replace(owner.file, tomlkit.dumps(document))
+        pin(self, owner, pinned)
         return self.suite(owner.name)
+
+    def replay_baseline(self, suite: str | None = None, *, name: str | None = None) -> "Comparison":
+        """Replays the baseline once under today's code and settings, and compares that with the standard.
+
+        Both are judged, under `[nightly] max_cost`. Where the standard is missing, the pinned run serves.
+
+        Args:
+            suite: By default, the only one with a baseline.
+            name: A name for the new run.
+        """
+        from tide_lab.nightly.steps import Steps
+
+        steps = Steps(self, self.nightly_suite(suite))
+        pinned, name = steps.pinned(), name or self._dated(steps.suite.name)
+        self.workspace.run_folder(name).claim()  # an earlier run of this name says nothing of today's code
+        before, after = steps.standard() or pinned, steps.replay(pinned.name, name, 1)
+        return self.compare(before, after, grader=steps.score([after, before]).name)
 
     def promote(
         self,

@@ -1,4 +1,4 @@
-# Save as .github/workflows/nightly-$suite.yml. The baseline run must be committed, and the time is UTC.
+# Save as .github/workflows/nightly-$suite.yml. Commit the runs that `tide-lab baseline` names. The time is UTC.
 name: Nightly $suite
 on:
   schedule:
@@ -10,6 +10,9 @@ permissions:
 jobs:
   nightly:
     runs-on: ubuntu-latest
+    defaults:
+      run:
+        working-directory: ./$folder
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -19,22 +22,21 @@ jobs:
       - uses: actions/cache/restore@v4
         with:
           path: |
-            runs/night-*
-            runs/.nights
-            labels/verdicts
+            ${folder}runs/night-*
+            ${folder}runs/.nights
+            ${folder}labels/verdicts
           key: nights-$suite-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: nights-$suite-
       - run: tide-lab nightly $suite
         env:
-          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          $keys
       - if: always()
         uses: actions/cache/save@v4
         with:
           path: |
-            runs/night-*
-            runs/.nights
-            labels/verdicts
+            ${folder}runs/night-*
+            ${folder}runs/.nights
+            ${folder}labels/verdicts
           key: nights-$suite-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always()
         run: cat reports/nightly_$suite.md >> "$GITHUB_STEP_SUMMARY"
@@ -42,4 +44,4 @@ jobs:
         uses: actions/upload-artifact@v4
         with:
           name: reports
-          path: reports/*.html
+          path: ${folder}reports/*.html

@@ -5,7 +5,7 @@ chances fell that night", and their sum is the statistic of Shiryaev (1963) and 
 counts as that much of a pass, which is cautious.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,13 +18,13 @@ _CHANCES = np.array([0.005, 0.05, 0.15, 0.3, 0.45, 0.6, 0.72, 0.82, 0.9, 0.95, 0
 _HALVED, _LOWER = _CHANCES / 2, np.maximum(_CHANCES - 0.2, _CHANCES / 2)
 _SHARE = 0.1  # of the scenarios, that a broad drop lowers
 _RELIABLE = 0.85  # a scenario that passes this often is worth asking again when it fails
+_FOLLOWED, _IN_DOUBT = 2, 20  # so many scenarios at most are asked again for a Bayes factor this high
 _RECOVERED = 0.5  # an alarm ends when the Bayes factor for "still down" is under this
 
 
 @dataclass(frozen=True)
 class Evidence:
     odds: float  # for a drop: the sum of the Bayes factors
-    nights: int  # how many the likeliest drop has lasted
     scenarios: list[int]  # the rows that it most likely concerns, the likeliest first
 
 
@@ -46,14 +46,28 @@ class History:
         """Each scenario's chance of passing, before the last week."""
         return self._posterior(self._settled) @ _CHANCES
 
-    def reliable(self) -> NDArray[np.bool_]:
-        return self.usual() >= _RELIABLE
+    def ask_again(self, scores: Sequence[float], fallen: Sequence[int]) -> list[int]:
+        """The rows whose re-runs would tell most.
+
+        They are the reliable ones that just failed, the few that the last nights have put most in doubt, and those
+        of last night's alarm.
+        """
+        passes = np.asarray(scores, dtype=float)
+        surprises = np.flatnonzero((self.usual() >= _RELIABLE) & (passes < 0.5))
+        doubt = np.max([halved for halved, _ in self._since(np.column_stack([passes, 1 - passes]))], axis=0)
+        doubted = [row for row in np.argsort(-doubt)[:_FOLLOWED] if doubt[row] >= np.log(_IN_DOUBT)]
+        return sorted({*map(int, [*surprises, *doubted]), *fallen})
+
+    def fallen(self, tonight: Counts, threshold: float, earlier: Sequence[int]) -> list[int]:
+        """The rows that raise the alarm tonight, or keep up the one that `earlier` raised last night."""
+        found = self.evidence(tonight)
+        kept = self.still_down(tonight, earlier) if earlier else []
+        return list(dict.fromkeys([*kept, *(found.scenarios if found.odds >= threshold else [])]))
 
     def evidence(self, tonight: Counts) -> Evidence:
         """Each Bayes factor is the mean of two: one scenario's chance halved, or a tenth of them fell 20 points."""
-        nights, factors, blames = [*self._recent, tonight], [], []
-        for start in range(len(nights)):
-            halved, lower = self._ratios(sum(nights[:start], self._settled), np.sum(nights[start:], axis=0))
+        factors, blames = [], []
+        for halved, lower in self._since(tonight):
             one = np.logaddexp.reduce(halved) - np.log(len(halved))
             each = np.logaddexp(np.log(1 - _SHARE), np.log(_SHARE) + lower)
             factors.append(both := np.logaddexp(one, each.sum()))
@@ -65,7 +79,7 @@ class History:
         order = np.argsort(-blames[likeliest], kind="stable")
         named = [int(row) for row in order if blames[likeliest][row] >= blames[likeliest].max() / 2]
         odds = np.exp(min(np.logaddexp.reduce(factors) - np.log(2), 50))
-        return Evidence(float(odds), len(nights) - likeliest, named)
+        return Evidence(float(odds), named)
 
     def still_down(self, tonight: Counts, rows: Sequence[int]) -> list[int]:
         """Of the scenarios that raised the last alarm, those that keep it up. None, once they have recovered."""
@@ -74,6 +88,12 @@ class History:
             return []
         return [row for row, ratio in zip(rows, ratios, strict=True) if ratio >= np.log(_RECOVERED)]
 
+    def _since(self, tonight: Counts) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
+        """The ratios for a fall on each recent night."""
+        nights = [*self._recent, tonight]
+        for start in range(len(nights)):
+            yield self._ratios(sum(nights[:start], self._settled), np.sum(nights[start:], axis=0))
+
     def _posterior(self, counts: Counts) -> NDArray[np.float64]:
         return _normalised(np.log(self._prior) + _log_likelihood(counts, _CHANCES))
 
@@ -81,7 +101,7 @@ class History:
         """For each scenario, the log Bayes factors of a halved and of a lower chance against an unchanged one."""
         belief = np.log(self._prior) + _log_likelihood(before, _CHANCES)
         same, halved, lower = (
-            np.logaddexp.reduce(belief + _log_likelihood(since, chances), axis=1)
+            _log_sum(belief + _log_likelihood(since, chances))
             for chances in (_CHANCES, _HALVED, _LOWER)
         )
         return halved - same, lower - same
@@ -89,6 +109,11 @@ class History:
 
 def _log_likelihood(counts: Counts, chances: NDArray[np.float64]) -> NDArray[np.float64]:
     return counts @ np.log([chances, 1 - chances])
+
+
+def _log_sum(logs: NDArray[np.float64]) -> NDArray[np.float64]:
+    most = logs.max(axis=1)
+    return most + np.log(np.exp(logs - most[:, None]).sum(axis=1))
 
 
 def _normalised(logs: NDArray[np.float64]) -> NDArray[np.float64]:

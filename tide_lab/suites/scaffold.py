@@ -111,6 +111,17 @@ def _prepare_for_git(root: Path) -> None:
     _add_lines(root / ".gitattributes", _MERGED_BY_LINE)
 
 
+def stop_ignoring(root: Path, runs: list[str]) -> None:
+    """Where the workspace's .gitignore leaves out its runs, makes an exception of these."""
+    ignore = root / ".gitignore"
+    old = ignore.read_bytes() if ignore.exists() else b""
+    # Git cannot make an exception inside a folder that it ignores whole.
+    new, ignored = re.subn(rb"(?m)^/?runs(/\*?)?(?=\r?$)", b"/runs/*", old)
+    if ignored:
+        ignore.write_bytes(new)
+        _add_lines(ignore, [f"!/runs/{name}/" for name in runs])
+
+
 def _add_lines(path: Path, lines: list[str]) -> None:
     old = path.read_bytes() if path.exists() else b""
     if new := [line for line in lines if line.encode() not in old.splitlines()]:
