@@ -40,7 +40,8 @@ def write_sheet(
 
     if path.exists():
         raise TideError(f"{path} is already there, and may hold labels; pick another name, or remove it")
-    question, policy = question_for(run, drawn.question), Policy(run, {run.name})
+    question, policy = question_for(run, drawn.question), Policy(run, {run.name, *drawn.runs})
+    runs = [run, *(Run(run.workspace, name) for name in drawn.runs[1:])]
     words = [answer.word.lower() for answer in question.answers]
     asked = f"{question.text} Write {', '.join(words[:-1])} or {words[-1]}.\n{question.meaning}".strip()
     rows = []
@@ -54,7 +55,7 @@ def write_sheet(
                 "label": word_for(label) if label else "",
                 "note": label.note if label else "",
                 **_cells("tool results", tool_outputs(trace)),
-                **(_cells("policy", trace.system) if policy.may_show(run, trace) else {}),
+                **(_cells("policy", trace.system) if all(policy.may_show(r, trace) for r in runs) else {}),
                 "labeller": labeller,
                 "by": by,
                 **({"at": label.at.isoformat()} if label else {}),

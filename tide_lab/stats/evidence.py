@@ -101,8 +101,7 @@ class History:
         """For each scenario, the log Bayes factors of a halved and of a lower chance against an unchanged one."""
         belief = np.log(self._prior) + _log_likelihood(before, _CHANCES)
         same, halved, lower = (
-            _log_sum(belief + _log_likelihood(since, chances))
-            for chances in (_CHANCES, _HALVED, _LOWER)
+            _log_sum(belief + _log_likelihood(since, chances)) for chances in (_CHANCES, _HALVED, _LOWER)
         )
         return halved - same, lower - same
 
