@@ -26,6 +26,7 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python -m tests.benchmarks.simulation
 	$(BIN)/python -m tests.benchmarks.real_judges
 	$(BIN)/python -m tests.benchmarks.gate
+	$(BIN)/python -m tests.benchmarks.dropped_rules
 	$(BIN)/python -m tests.benchmarks.year
 	$(BIN)/python -m tests.benchmarks.household_asks held-out
 

@@ -1,6 +1,7 @@
 """How often the nightly gate cries wolf, and how soon it catches a break: python -m tests.benchmarks.gate [DRAWS]
 
-A suite has 100 scenarios: 65 steady, 20 flaky and 15 that never pass. Tripwires are not simulated.
+A suite has 100 scenarios: 65 steady, 20 flaky and 15 that never pass. Tripwires are not simulated. False alarms are
+counted in nights, of 60, so one that lasts counts on each.
 """
 
 import sys

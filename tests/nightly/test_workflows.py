@@ -43,7 +43,8 @@ def test_a_workflow_passes_in_a_fresh_clone_and_fails_on_a_break(
     assert shell(f"{commit}; git clone -q . {clone}", lab.path).returncode == 0
     assert not (clone / "runs/private").exists()
     (job,) = yaml.safe_load(cli("schedule", "--github", *options).out)["jobs"].values()
-    work, report = [step for step in job["steps"] if "run" in step][1:]
+    key, work, report = [step for step in job["steps"] if "run" in step][1:]
+    assert shell(f"KEY=abc; {key['run']}; cat data/masking.key", clone).stdout == "abc"
     assert work["env"]["SHOP_KEY"] == "${{ secrets.SHOP_KEY }}"
 
     good = (clone / "scenarios/shop/agent.py").read_text()

@@ -19,6 +19,9 @@ jobs:
         with:
           python-version: "3.11"
       - run: $install
+      - run: if [ -n "$KEY" ]; then mkdir -p data; printf %s "$KEY" > data/masking.key; fi
+        env:
+          KEY: ${{ secrets.TIDE_LAB_MASKING_KEY }}  # needed if the agent passes its tools a masked value of its own
       - run: |
           runs=$(tide-lab replay-baseline $suite --name pull-request)
           tide-lab compare "${runs% *}" pull-request --gate --junit reports/gate.xml --markdown reports/gate.md
