@@ -1,7 +1,7 @@
 """How often the nightly gate cries wolf, and how soon it catches a break: python -m tests.benchmarks.gate [DRAWS]
 
 A suite has 100 scenarios: 65 steady, 20 flaky and 15 that never pass. Tripwires are not simulated. False alarms are
-counted in nights, of 60, so one that lasts counts on each.
+counted over 60 nights in which nobody pins again: how many begin, and how many nights they fill.
 """
 
 import sys
@@ -71,17 +71,22 @@ def simulate(steady, flaky, draws, seed=0):
         quiet = [nights.night(random, chances) for _ in range(30)]
         caught = [nights.caught(random, *case) for case in ((one, 7), (ten, 7), (three, 1))]
         quiet += [nights.night(random, chances) for _ in range(30)]
-        found.append([*caught, np.sum(quiet, axis=0)[::2], np.mean(quiet, axis=0)[1::2]])
-    return dict(zip(("one", "ten", "three", "false alarms", "runs"), np.mean(found, axis=0), strict=True))
+        alarms = np.array(quiet)[:, ::2]
+        begun = (np.diff(alarms, axis=0, prepend=0) > 0).sum(axis=0)
+        found.append([*caught, begun, alarms.sum(axis=0), np.mean(quiet, axis=0)[1::2]])
+    return dict(
+        zip(("one", "ten", "three", "false alarms", "nights", "runs"), np.mean(found, axis=0), strict=True)
+    )
 
 
 if __name__ == "__main__":
     print("In brackets: one night's rules alone.")
     print(
-        "| Steady; flaky | One from 95% to 50% | Ten fall 20 points | Three break | False alarms | More runs |"
+        "| Steady; flaky | One from 95% to 50% | Ten fall 20 points | Three break | False alarms | Nights | More runs |"
     )
     for name, ranges in SUITES.items():
         found = simulate(*ranges, int(sys.argv[1]) if sys.argv[1:] else 300)
         cells = ["{:.0%} ({:.0%})".format(*found[case]) for case in ("one", "ten", "three")]
-        cells += ["{:.2f} ({:.2f})".format(*found["false alarms"]), f"{np.divide(*found['runs']) - 1:.1%}"]
+        cells += ["{:.2f} ({:.2f})".format(*found[case]) for case in ("false alarms", "nights")]
+        cells += [f"{np.divide(*found['runs']) - 1:.1%}"]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -6,6 +6,7 @@ import re
 import pytest
 
 import tide_lab as tl
+from tests.reporting.in_process import no_kernel, text_of
 from tide_lab.labelling.queue import LabelQueue
 
 # The judge passes whatever is polite. People pass what is right.
@@ -56,6 +57,9 @@ def test_labels_on_both_runs_overturn_the_judge(lab, runs, cli):
     assert comparison.sentence.startswith("By people's labels, the drop is more than noise")
     assert comparison.corrected.low < -50 / 80 < comparison.corrected.high and not comparison.gate().passed
     assert comparison.corrected.labelled == (40, 40)
+    with no_kernel():
+        said = text_of(lab.report("round_comparison", before="monday", after="tuesday"))
+    assert "tuesday is worse" in said and "tuesday is better" not in said
 
 
 def test_the_labeller_names_no_run_while_a_twin_is_unread(lab, runs):

@@ -15,7 +15,7 @@ from tide_lab.records.run_folder import Key
 from tide_lab.stats import anytime, labels_needed
 from tide_lab.stats.paired import Paired, paired_repeats
 from tide_lab.studies.alarms import new_writes
-from tide_lab.studies.comparison_text import remarks, sentence
+from tide_lab.studies.comparison_text import remarks, sentence, title
 from tide_lab.studies.differences import differences, refuse_mispairing
 from tide_lab.studies.flakiness import KNOWN_FLAKY, history
 from tide_lab.studies.gate import GateResult
@@ -180,6 +180,11 @@ class Comparison:
     def unconfirmed(self) -> bool:
         """Whether the verdict is a judge's or a panel's, with no labels from people behind it."""
         return bool(self.grader.standing) and not self.corrected
+
+    @property
+    def title(self) -> str:
+        """The verdict in a few words."""
+        return title(self)
 
     @property
     def about_writes(self) -> str:
