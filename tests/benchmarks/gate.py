@@ -45,8 +45,7 @@ class Nights:
         for row, tries in again.items():
             counts[row] += tries.sum(), (~tries).sum()
         broken = [row for row in suspects if gate.confirmed(self.standard[row], again[row])]
-        fallen = history.fallen(counts, CONFIG.drop_odds, self.fallen)
-        self.fallen = [row for row in fallen if row not in broken]
+        self.fallen = history.fallen(counts, CONFIG.drop_odds, self.fallen)
         self.counts.append(counts)
         self.alarms.append(bool(broken or self.fallen))
         outright = bool(broken) or gate.drop_p_value(self.standard, scores) < CONFIG.drop_p

@@ -136,6 +136,7 @@ def test_a_break_must_repeat_and_pinning_again_accepts_it(lab, shop):
         6,
     )
     assert "regressed" in (lab.path / "reports/nightly_shop.md").read_text()
+    assert broke.fallen == ["s1"]  # so a half-mended break stays an alarm
     lab.pin("base")
     assert (night(lab, 4).outcome, lab.nights()[-1].failing) == ("fine", ["s1"])
 

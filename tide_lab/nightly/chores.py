@@ -47,7 +47,8 @@ def run_live(steps: Steps, gate: Gate, night: Night, earlier: list[Night]) -> No
         comparison = lab.compare(night.tonight[0], live)
         moved = "tool_outputs" in comparison.layers
         data = "Tool outputs differ from the recording" if moved else "The data has not moved"
-        night.notes.append(f"The suite was also run live. {data}. {comparison.sentence}")
+        change = "" if found.alarms else f" {comparison.sentence}"
+        night.notes.append(f"The suite was also run live. {data}.{change}")
 
 
 def queue_real_traces(lab: "Lab", suite: Suite, night: Night, earlier: list[Night]) -> None:

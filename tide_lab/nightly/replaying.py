@@ -55,7 +55,6 @@ def replay_and_gate(steps: Steps, gate: Gate, night: Night, earlier: list[Night]
         )
     else:
         found = gate.find(baseline, now, again)
-        night.broken = found.broken
         trend.add(now, again, config.drop_odds)
         if recorded:
             night.notes.append(
@@ -74,11 +73,11 @@ def _conclude(night: Night, alarms: list[str], baseline: Readings, tonight: Read
     night.failing = [name for name, scores in before.items() if max(scores) == 0]
     night.flaky = len(before) - night.steady - len(night.failing)
     night.unconfirmed = [name for name in night.unconfirmed if name not in night.fallen]
-    if night.fallen:
+    if partly := [name for name in night.fallen if name not in night.broken]:
         alarms = [
             *alarms,
             "Taken together, the last nights have more failures than chance explains, most likely in "
-            f"{first_few(night.fallen)}.",
+            f"{first_few(partly)}.",
         ]
     night.outcome = "regressed" if alarms else "fine"
     night.why = alarms or [

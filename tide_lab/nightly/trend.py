@@ -37,7 +37,7 @@ class Trend:
             name: _counted([*tonight.scores[name], *reruns.scores.get(name, [])]) for name in self._names
         }
         rows = self._history.fallen(self._counts(night), threshold, self._fallen)
-        night.fallen = [self._names[row] for row in rows if self._names[row] not in night.broken]
+        night.fallen = [self._names[row] for row in rows]
 
     def _counts(self, night: Night) -> Counts:
         return np.array([night.counts.get(name, (0, 0)) for name in self._names], dtype=float)

@@ -6,7 +6,6 @@ from tide_lab.display import page
 from tide_lab.display.markup import Html, render
 from tide_lab.display.trace_view import Side, paired_views
 from tide_lab.errors import TideError, suggest
-from tide_lab.studies.comparison_text import title
 from tide_lab.studies.flakiness import KNOWN_FLAKY
 from tide_lab.wording import counted
 
@@ -36,7 +35,7 @@ def headline(comparison: "Comparison") -> Html:
     notes += page.caveats(comparison.grader) if comparison.scored else []
     eyebrow = f"{before.name} → {after.name}"
     return page.headline(
-        comparison.sentence, eyebrow=eyebrow, title=title(comparison), tiles=tiles, lines=lines, notes=notes
+        comparison.sentence, eyebrow=eyebrow, title=comparison.title, tiles=tiles, lines=lines, notes=notes
     )
 
 
