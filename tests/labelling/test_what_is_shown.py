@@ -50,6 +50,7 @@ def test_the_expected_calls_are_a_key_away_from_the_end_of_a_long_trace(lab, chr
     long = trace(1, "A line.\n\n" * 200, expected=["Eighty-four", "By Friday"], calls=calls, never=["delete"])
     page = host(chromium.new_page(), lab.label(store(lab, [long]), labeller="ana"))
     reference = page.locator(".reference")
+    assert page.is_visible(".expected-key") and not page.is_visible(".policy-key")
     expect(reference).to_contain_text(
         re.compile(
             "Eighty-four.*By Friday.*look optional.*refund.*amount=84.*Never to be called.*delete", re.S
