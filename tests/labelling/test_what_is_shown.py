@@ -47,7 +47,14 @@ def test_what_the_scenario_expects_is_shown_blind(lab):
 
 def test_the_expected_calls_are_a_key_away_from_the_end_of_a_long_trace(lab, chromium):
     calls = [{"name": "look", "optional": True}, {"name": "refund", "arguments": {"amount": 84}}]
-    long = trace(1, "A line.\n\n" * 200, expected=["Eighty-four", "By Friday"], calls=calls, never=["delete"])
+    long = trace(
+        1,
+        "A line.\n\n" * 200,
+        expected=["Eighty-four", "By Friday"],
+        calls=calls,
+        never=["delete"],
+        system="",
+    )
     page = host(chromium.new_page(), lab.label(store(lab, [long]), labeller="ana"))
     reference = page.locator(".reference")
     assert page.is_visible(".expected-key") and not page.is_visible(".policy-key")
