@@ -21,7 +21,7 @@ def main() -> None:
         lab = tl.Lab(folder)
         lab.init()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 960, "height": 490})
+        page = browser.new_page(viewport={"width": 960, "height": 560})
         page.goto(lab.report("cycle_summary").as_uri())
         page.wait_for_function(DRAWN)
         page.evaluate(STRIP)

@@ -55,7 +55,7 @@ def test_the_demo_ends_with_an_index_of_its_reports(demo, open_offline):
     page.locator("a.start").click()
     assert "80% → 100%" in page.locator("h1").inner_text()
     text = page.locator("main").inner_text()
-    assert "written in batches" in text and "The judge and the labels sometimes differ" in text
+    assert "written in batches" in text and "It passes 5 of the 10 that should fail" in text
 
 
 def page_of(name, index, scratch):

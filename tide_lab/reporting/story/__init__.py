@@ -2,7 +2,7 @@
 
 from tide_lab.reporting.story import words
 from tide_lab.reporting.story.cycle import UNTRACED, CycleStory
-from tide_lab.reporting.story.pieces import OwnersNotes, Step, cards, chapter, glossary, listed, steps
+from tide_lab.reporting.story.pieces import OwnersNotes, cards, chapter, glossary, listed, steps
 from tide_lab.reporting.story.run import RunStory
 
 __all__ = [
@@ -10,7 +10,6 @@ __all__ = [
     "CycleStory",
     "OwnersNotes",
     "RunStory",
-    "Step",
     "cards",
     "chapter",
     "glossary",
