@@ -22,9 +22,12 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str)
+
+
 def canonical(value: Any) -> str:
     """JSON that is the same whatever the order of the keys."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), default=str)
+    return _CANONICAL.encode(value)
 
 
 def digest(value: Any) -> str:

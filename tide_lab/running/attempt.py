@@ -86,7 +86,7 @@ class Attempt(Recorder):
         """Stops the agent's clock. Calls that are made meanwhile go into the turn that this yields."""
         with self._lock:
             self._calls_under_way += 1
-            self.turn = Turn()
+            self.turn, self._latest = Turn(), None
         try:
             yield self.turn
         finally:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from tide_lab.masking.placeholders import PLACEHOLDER
@@ -32,7 +33,7 @@ def fingerprints_of(trace: Trace) -> Fingerprints:
                 _digest([call.data, call.error])
             )
     return Fingerprints(
-        prompt=_digest(_undated(trace.system, trace.moment)),
+        prompt=_of_prompt(trace.system, trace.moment and trace.moment.isoformat()),
         tool_descriptions=None if trace.tools is None else _digest(trace.tools),
         tool_code={call.name: call.code for call in trace.tool_calls if call.code},
         tool_outputs=outputs,
@@ -55,6 +56,12 @@ def run_layers(traces: Iterable[Trace], info: RunInfo) -> dict[str, str]:
 def _digest(value: Any) -> str:
     """A placeholder's number depends on what else a trace holds, so it is left out."""
     return digest(PLACEHOLDER.sub(r"[\g<kind>]", canonical(value)))
+
+
+@lru_cache(maxsize=64)
+def _of_prompt(prompt: str, moment: str | None) -> str:
+    """The moment comes as text, since equal moments in two zones are written differently."""
+    return _digest(_undated(prompt, datetime.fromisoformat(moment) if moment else None))
 
 
 def _undated(prompt: str, moment: datetime | None) -> str:
