@@ -83,3 +83,12 @@ def test_a_finder_that_fails_stops_the_run_and_nothing_is_stored(lab, make_suite
         lab.run("shop", name="a")
     assert not [path for path in lab.path.glob("runs/a/*") if "Dana" in path.read_text()]
     assert not list(files.read_lines(Trace, lab.path / "runs/a/traces.jsonl"))
+
+
+def test_the_review_does_not_doubt_a_merchant_that_a_tool_names(lab, make_suite):
+    make_suite("""
+        @tl.tool
+        def last(): return {"merchant": "Quorvel Books"}
+        def agent(messages): return f"At {last()['merchant']}, near Zorblat."
+    """)
+    assert list(lab.masking(lab.run("shop")).remaining.text) == ["Zorblat"]

@@ -92,6 +92,7 @@ class Masker:
         taken = learnt.placeholders() | self._seals.taken
         self._numbering = Numbering(taken, self._seals.placeholder, spared=spared)
         self._replacer = Replacer(learnt, self._others, self._numbering)
+        self.things = learnt.things
         self.given: dict[str, str] = {}  # the placeholder of each value that `trace` masked
         self.spans: list[Span] = []
 

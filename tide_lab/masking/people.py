@@ -182,7 +182,8 @@ class _Candidate:
     def _is_word(self, word: _Word) -> bool:
         if " " in word.key:  # well-known, but not Smith-Jones
             parts = word.key.split()
-            if parts[0] in self.known.ordinary and word.text[1:].islower():  # Hand-offs
+            opens_with_a_word = parts[0] in self.known.ordinary and not word.text.istitle()
+            if opens_with_a_word and parts[-1] not in self.known.given:  # Hand-offs, but not jean-pierre
                 return True
             return any(
                 part in self.known.ordinary and part not in self.known.common_surnames for part in parts[1:]

@@ -122,13 +122,17 @@ def review(name: str, traces: Iterable[Trace], rules: MaskingRules) -> MaskingRe
         result.traces += 1
         result.changed += masked is not trace
         result.places.update(_placeholders(trace))
+        things = f" {' '.join(masker.things)} "
         found = [(text, start, end, kind, True) for text, start, end, kind, _ in masker.spans]
-        found += [(text, *span, False) for text in texts_of(masked) for span in _doubtful(text)]
+        found += [(text, *span, False) for text in texts_of(masked) for span in _doubtful(text, things)]
         own: dict[str, Suspect] = {}
         for text, start, end, kind, sure in found:
             context = " ".join(text[max(0, start - _AROUND) : end + _AROUND].split())
-            value = " ".join(text[start:end].split())
-            own.setdefault(value, Suspect(value, kind, sure, trace.scenario, context))
+            value = " ".join(text[start:end].split()).lstrip("#")
+            if (
+                value not in own or own[value].context.lstrip("#") == value
+            ):  # a sentence says more than a field
+                own[value] = Suspect(value, kind, sure, trace.scenario, context)
         for value, suspect in own.items():
             suspects.setdefault(value, suspect).traces += 1
     # A product or a merchant recurs across traces, and a person seldom does, so rare doubts come first.
@@ -138,12 +142,14 @@ def review(name: str, traces: Iterable[Trace], rules: MaskingRules) -> MaskingRe
     return result
 
 
-def _doubtful(text: str) -> Iterator[tuple[int, int, str]]:
+def _doubtful(text: str, things: str) -> Iterator[tuple[int, int, str]]:
+    """`things` holds the words of the merchants, products and places that the trace's tools name."""
     known = lexicon()
     for match in _DOUBTFUL.finditer(text):
         if match.lastgroup == "name":
             words = tokens_of(match[0])
             rare = [word for word in words if word not in known.ordinary and word not in known.places]
+            rare = [word for word in rare if f" {word} " not in things]
             is_name = any(
                 word in known.given or word in known.surnames or word not in known.proper for word in rare
             )

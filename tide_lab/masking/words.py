@@ -48,6 +48,8 @@ EVERYDAY = word_set("""
     marsh moon sun star snow frost storm post read reed cross gates house close early march major chance
     he an do so to no on in or go me my us be is as at it am are the and you can man son ma pa ha hi ok
     van von de del della der den di da du la le al el bin ben dos st per net pay fee tax new one ten
+    tab alpha anon asp bros burger cop couture doc eta fella gal indie kale karma limo lux maxi meta org para
+    pi romaine sim sims telly tiara til uni var versa viking
 """)
 
 # Never a name, though they stand where one could.
