@@ -60,7 +60,7 @@ class Knowledge:
         self.keys: set[str] = set()
         self.guesses: set[str] = set()
         self.asked: list[str] = []  # the user's messages, the goal and the reference answer
-        self.things: set[str] = set()  # what tool outputs name as a merchant, a product or a place
+        self._things: set[str] = set()  # what tool outputs name as a merchant, a product or a place
         self._met: list[str] = []  # every value, in the order of the walk
         self._extents: dict[int, tuple[Any, Place, int, int]] = {}  # by container: its part of that list
         self._places: dict[tuple[tuple[str, ...], str, Role | None], list[Place]] = {}
@@ -144,16 +144,16 @@ class Knowledge:
     def _note_guesses(self, text: str, role: Role | None) -> None:
         tokens = tokens_of(text)
         if role in NAMES_A_THING and TRANSFER.isdisjoint(tokens):
-            self.things.add(" ".join(token for token in tokens if token != "s" and not token.isdigit()))
+            self._things.add(" ".join(token for token in tokens if token != "s" and not token.isdigit()))
         elif role is not None and (role != "tag" or " " in text):
             self.guesses.update(self.readings[text].guesses)
 
     def accept_guesses(self) -> None:
         """Once all is learnt: a guessed name counts, unless the data has a thing of that name."""
-        things = f" {' | '.join(self.things)} "
+        things = f" {' | '.join(self._things)} "
         for name in self.guesses:
             words = " ".join(tokens_of(name))
-            if words not in self.things and not (" " in words and f" {words} " in things):
+            if words not in self._things and not (" " in words and f" {words} " in things):
                 self.vocabulary.add_guess(name)
         self.guesses = set()
 

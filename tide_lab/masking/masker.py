@@ -92,9 +92,12 @@ class Masker:
         taken = learnt.placeholders() | self._seals.taken
         self._numbering = Numbering(taken, self._seals.placeholder, spared=spared)
         self._replacer = Replacer(learnt, self._others, self._numbering)
-        self.things = learnt.things
         self.given: dict[str, str] = {}  # the placeholder of each value that `trace` masked
         self.spans: list[Span] = []
+
+    def things(self) -> list[str]:
+        """What the data's fields name as a merchant, a product or a place."""
+        return [value for role, value in self._learnt.fields if role == "merchant"]
 
     def trace(self, trace: Trace) -> Trace:
         """A placeholder changes what stands beside a word, so this goes on until nothing more is found."""

@@ -122,7 +122,7 @@ def review(name: str, traces: Iterable[Trace], rules: MaskingRules) -> MaskingRe
         result.traces += 1
         result.changed += masked is not trace
         result.places.update(_placeholders(trace))
-        things = f" {' '.join(masker.things)} "
+        things = set(tokens_of(" ".join(masker.things())))
         found = [(text, start, end, kind, True) for text, start, end, kind, _ in masker.spans]
         found += [(text, *span, False) for text in texts_of(masked) for span in _doubtful(text, things)]
         own: dict[str, Suspect] = {}
@@ -142,14 +142,14 @@ def review(name: str, traces: Iterable[Trace], rules: MaskingRules) -> MaskingRe
     return result
 
 
-def _doubtful(text: str, things: str) -> Iterator[tuple[int, int, str]]:
+def _doubtful(text: str, things: set[str]) -> Iterator[tuple[int, int, str]]:
     """`things` holds the words of the merchants, products and places that the trace's tools name."""
     known = lexicon()
     for match in _DOUBTFUL.finditer(text):
         if match.lastgroup == "name":
             words = tokens_of(match[0])
             rare = [word for word in words if word not in known.ordinary and word not in known.places]
-            rare = [word for word in rare if f" {word} " not in things]
+            rare = [word for word in rare if word not in things]
             is_name = any(
                 word in known.given or word in known.surnames or word not in known.proper for word in rare
             )
