@@ -109,4 +109,4 @@ def test_an_exceptions_text_stays_out_of_the_nightly_page(lab, make_suite):
     written = "".join(
         path.read_text() for path in report.parent.glob("*no-content*") if path.suffix != ".html"
     )
-    assert "No score" in text_of(report) and not re.search("quokka|owes 8120", text_of(report) + written)
+    assert "6 scenarios" in text_of(report) and not re.search("quokka|owes 8120", text_of(report) + written)

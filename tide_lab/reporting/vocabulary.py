@@ -109,7 +109,7 @@ def declared_names(workspace: Workspace) -> Iterator[str]:
         yield from (text for key, text in _strings(_toml(path)) if re.fullmatch(r"types\.[^.]+\.name", key))
 
 
-_NAMING = ("title", "group")  # of a rubric's item
+_NAMING = ("title", "group", "about")  # of a rubric's item, or of what it checks
 
 
 def _is_title(key: str, path: Path) -> bool:
