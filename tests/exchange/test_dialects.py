@@ -139,6 +139,50 @@ LISTS = {
         },
         {"from": "gpt", "value": A},
     ],
+    "calls under a role of their own": [
+        user(Q),
+        {"role": "tool_call", "content": json.dumps({"name": "stock", "arguments": ARGS})},
+        {"role": "tool_response", "content": json.dumps(OUT)},
+        agent(A),
+    ],
+    "ai sdk with an approval": [
+        user(Q),
+        agent(
+            [
+                {"type": "tool-call", "toolCallId": "c", "toolName": "stock", "input": ARGS},
+                {"type": "tool-approval-request", "approvalId": "p", "toolCallId": "c"},
+            ]
+        ),
+        {
+            "role": "tool",
+            "content": [{"type": "tool-approval-response", "approvalId": "p", "approved": True}],
+        },
+        {"role": "tool", "content": [{"type": "tool-result", "toolCallId": "c", "output": OUT}]},
+        agent(A),
+    ],
+    "agents sdk in javascript": [
+        user(Q),
+        {"type": "function_call", "id": "fc", "callId": "c", "name": "stock", "arguments": json.dumps(ARGS)},
+        {"type": "function_call_result", "callId": "c", "output": {"type": "text", "text": json.dumps(OUT)}},
+        agent(A),
+    ],
+    "a client's notices": [*CHAT[:3], {"type": "info", "content": "Saved."}, agent(A)],
+    "anthropic's citations": [
+        *CHAT[:3],
+        agent(
+            [
+                {"type": "text", "text": "Yes, at "},
+                {"type": "text", "text": "$18.20", "citations": [{"cited_text": "18.2"}]},
+                {"type": "text", "text": "."},
+            ]
+        ),
+    ],
+    "bedrock's citations": [
+        *CHAT[:3],
+        agent(
+            [{"text": "Yes, at "}, {"citationsContent": {"content": [{"text": "$18.20."}], "citations": []}}]
+        ),
+    ],
     "unfamiliar parts": [
         user([{"type": "text", "value": Q}]),
         *CHAT[1:3],
@@ -303,10 +347,70 @@ def test_a_reply_that_ended_in_an_error_is_an_outage(load):
     assert (trace.fault.kind, trace.reward) == ("outage", None)
 
 
-def test_claude_codes_log(load):
-    def event(message, **more):
-        return {"type": message["role"], "sessionId": "s", "message": message, **more}
+def test_a_logged_error_in_place_of_a_response_is_an_outage(load):
+    (trace,), _ = load([{"request": {"messages": [user(Q)]}, "response": {"error": {"message": "Busy"}}}])
+    assert trace.fault.kind == "outage"
 
+
+def test_pydantic_ais_retries_are_not_the_users_words(load):
+    def request(**part):
+        return {"kind": "request", "instructions": "Be brief.", "parts": [part]}
+
+    _, call, result, answer = LISTS["pydantic-ai"]
+    (trace,), _ = load(
+        [
+            request(part_kind="user-prompt", content=Q),
+            call,
+            request(part_kind="retry-prompt", tool_name="stock", tool_call_id="c", content="Try again."),
+            *(call, result, {"kind": "response", "parts": []}),
+            request(part_kind="retry-prompt", content="Give an answer."),
+            answer,
+        ]
+    )
+    assert (gist(trace)[0], trace.system) == ([(Q, A)], "Be brief.")
+    assert [call.error for call in trace.tool_calls] == ["Try again.", None]
+
+
+def test_a_call_under_an_unknown_field_is_reported(load):
+    _, imported = load([user(Q), agent(A, tool_use={"tool": "stock"})])
+    assert any("tool calls under an unknown field" in note for note in imported.notes)
+
+
+def test_alpacas_history_comes_before_the_question(load):
+    (trace,), _ = load([{"instruction": Q, "output": A, "history": [["Hi.", "Hello."]]}])
+    assert [(said.role, said.content) for said in trace.history] == [("user", "Hi."), ("assistant", "Hello.")]
+
+
+def event(message, **more):
+    return {"type": message["role"], "sessionId": "s", "message": message, **more}
+
+
+def test_a_coding_log_has_a_turn_for_each_thing_that_the_user_asked(load):
+    def texts(*given):
+        return [{"type": "text", "text": text} for text in given]
+
+    events = [
+        event(user("<command-name>/model</command-name><command-args></command-args>")),
+        event(user("<local-command-stdout>Set.</local-command-stdout>")),
+        event(
+            user(texts("<ide_opened_file>a.py</ide_opened_file>", f"<system-reminder>x</system-reminder>{Q}"))
+        ),
+        event(agent(texts(A))),
+        event(user(texts("[Request interrupted by user]"))),
+        event(
+            user(
+                "<command-message>review</command-message><command-name>/review</command-name><command-args>a.py</command-args>"
+            )
+        ),
+        event(user("Review the file that is named."), isMeta=True),
+        event(agent(texts("It is fine."))),
+        event(user(texts("<system-reminder>y</system-reminder>"))),
+    ]
+    (trace,), _ = load(events, lines=True)
+    assert gist(trace)[0] == [(Q, A), ("/review a.py", "It is fine.")]
+
+
+def test_claude_codes_log(load):
     tokens = {"id": "m1", "usage": {"input_tokens": 3, "cache_read_input_tokens": 7, "output_tokens": 2}}
     events = [
         {"type": "summary", "summary": "Lamps"},

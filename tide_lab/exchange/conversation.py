@@ -30,7 +30,8 @@ def conversation(messages: Any, skipped: Counter[str], model: str = "") -> Trace
             if not _answer(result, waiting):
                 turns = turns or [Turn()]
                 turns[-1].steps.append(_call_for(result))
-        system.append(read.system)
+        if not any(read.system in said for said in system):  # instructions come again with each request
+            system.append(read.system)
         if read.role == "system":
             system.append(read.text)
         elif read.role == "user" and (read.text or not (read.results or read.uses)):

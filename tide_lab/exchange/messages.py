@@ -32,6 +32,9 @@ _TYPES = (
 )  # where a message has these, not a role
 _CONTENT = ("content", "text", "parts", "refusal")
 _CALLS = ("tool_calls", "toolCalls", "toolInvocations")
+_ANY_CALLS = re.compile(r"(tool|function)_?(call|use)s?", re.IGNORECASE)
+_OUTPUTS = ("_call_output", "_call_result")  # the second is the Agents SDK's, in JavaScript
+_NOTICES = ("info", "warning", "error")  # what a client showed between the messages
 _TAGGED = re.compile(r"<(tool_call|tool_response)>(.*?)</\1>", re.DOTALL)
 _STOPS = {
     **openai_chat.STOP_REASONS,
@@ -64,11 +67,13 @@ def is_message(value: Any) -> bool:
 def _is_item(value: dict[str, Any]) -> bool:
     """An item of the Responses API that has no role."""
     kind = as_id(value.get("type"))
-    return kind == "reasoning" or (kind.endswith(("_call", "_call_output")) and kind != "tool_call")
+    return kind == "reasoning" or (kind.endswith(("_call", *_OUTPUTS)) and kind != "tool_call")
 
 
 def with_role(value: Any) -> Any:
     """LangChain's, ShareGPT's and pydantic-ai's messages, with a `role`. Anything else is returned as it is."""
+    if first(value, "role") in ("function_call", "tool_call") and first(parsed(value.get("content")), "name"):
+        return _from_sharegpt(value["role"], value["content"])
     if not isinstance(value, dict) or "role" in value:
         return value
     if isinstance(inner := first(value, "kwargs", "data"), dict) and "content" in inner:
@@ -77,6 +82,9 @@ def with_role(value: Any) -> Any:
     if value.get("type") in _TYPES and "content" in value:
         return {**value, "role": value["type"]}
     if value.get("kind") in ("request", "response") and "parts" in value:
+        parts = value["parts"] or []
+        if {(first(p, "part_kind"), first(p, "tool_name")) for p in parts} == {("retry-prompt", None)}:
+            return {**value, "role": "framework"}  # it asks for another answer, and the user said nothing
         return {**value, "role": "user" if value["kind"] == "request" else "assistant"}
     if isinstance(value.get("from"), str) and "value" in value:
         return _from_sharegpt(value["from"], value["value"])
@@ -102,6 +110,8 @@ def read_message(given: Any, skipped: Counter[str]) -> ChatMessage:
     given = with_role(given)
     if isinstance(given, dict) and not given.get("role") and given.get("type") and "content" not in given:
         return _read_item(given, skipped)
+    if not first(given, "role") and first(given, "type") in _NOTICES:
+        return ChatMessage("unknown")
     if not is_message(given):
         raise BadRecord("a message has no 'role'; give each message a 'role' and a 'content'")
     role = str(given.get("role") or "")
@@ -113,12 +123,12 @@ def read_message(given: Any, skipped: Counter[str]) -> ChatMessage:
     message, content = ChatMessage(_ROLES.get(role, role)), first(given, *_CONTENT)
     if message.role == "tool":
         kinds = {kind_of_part(part) for part in content if part} if isinstance(content, list) else set()
-        if kinds not in ({"result"}, {"call"}):
+        if kinds - {"marker"} not in ({"result"}, {"call"}) and kinds != {"marker"}:
             message.results = [
                 read_result(result, skipped) for result in given.get("tool_messages") or [given]
             ]
             return message
-        message.role = "tool" if kinds == {"result"} else "assistant"
+        message.role = "assistant" if "call" in kinds else "tool"
     if not {*_CONTENT, *_CALLS, "function_call", "tools"} & given.keys():
         raise BadRecord("a message has no 'content'; give each message a 'role' and a 'content'")
     has_parts = not content or any(kind_of_part(part) == "call" for part in given.get("parts") or [])
@@ -130,6 +140,12 @@ def read_message(given: Any, skipped: Counter[str]) -> ChatMessage:
     for call in [*calls, *filter(None, [given.get("function_call")])]:
         if first(call, "id", "toolCallId") not in in_content:
             add_call(message, call, skipped)
+    if not message.uses and any(
+        isinstance(value, dict | list) and value and _ANY_CALLS.fullmatch(key) for key, value in given.items()
+    ):
+        skipped["messages' tool calls under an unknown field"] += 1
+    if given.get("kind") == "request" and isinstance(given.get("instructions"), str):  # pydantic-ai's
+        message.system = "\n\n".join(filter(None, [message.system, given["instructions"]]))
     if message.role == "assistant" and message.texts:
         thinking, message.texts[0] = split_thinking(message.texts[0])
         message.thoughts += [thinking] if thinking else []
@@ -139,8 +155,9 @@ def read_message(given: Any, skipped: Counter[str]) -> ChatMessage:
 def _read_item(item: dict[str, Any], skipped: Counter[str]) -> ChatMessage:
     if not _is_item(item):
         return ChatMessage("unknown")
-    if item["type"].endswith("_output"):
+    if item["type"].endswith(_OUTPUTS):
         return ChatMessage("tool", results=[read_result(item, skipped)])
+    item = {"call_id": item.get("callId"), **item}
     add_parts(message := ChatMessage("assistant"), openai_responses.read_item(item)[1], skipped)
     return message
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from tide_lab.exchange.values import BadRecord, as_id, first, parsed
@@ -19,9 +20,11 @@ _RESULT = re.compile(r".*tool(result|callresponse|response|return)|function(resu
 _THINKING = re.compile(r".*(think|reason|thought).*")
 _TEXT = re.compile(r".*text|refusal|(user|system)prompt")
 _MEDIA = re.compile(r".*?(image|audio|video|document|file|blob|uri|screenshot).*")
-_MARKERS = ("stepstart", "stepfinish", "cachepoint")  # they carry no content
+_MARKERS = re.compile(
+    r"step(start|finish)|cachepoint|toolapproval(request|response)"
+)  # they carry no content
 _AI_SDK_OUTPUTS = ("json", "text", "content", "error-text", "error-json")
-_IDS = ("tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "call_id", "id")
+_IDS = ("tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "call_id", "callId", "id")
 _NAMES = ("name", "toolName", "tool_name")
 
 
@@ -58,24 +61,35 @@ def kind_of_part(part: Any) -> str:
         return ""
     given = as_id(first(part, "type", "part_kind"))
     kind = re.sub(r"[^a-z]", "", given.lower())
-    if _RESULT.fullmatch(kind) or first(part, *_RESULT_KEYS):
+    if _MARKERS.fullmatch(kind):
+        return "marker"
+    if _RESULT.fullmatch(kind) or first(part, *_RESULT_KEYS) or (_is_retry(part) and part.get("tool_name")):
         return "result"
     named_after_tool = given.startswith("tool-") and "toolCallId" in part  # the AI SDK's UI messages
     if _CALL.fullmatch(kind) or first(part, *_CALL_KEYS) or named_after_tool:
         return "call"
     if _THINKING.fullmatch(kind) or part.get("thought") is True or first(part, "reasoningContent"):
         return "thinking"
-    if _TEXT.fullmatch(kind) or isinstance(first(part, "text", "refusal"), str):
+    if (
+        _TEXT.fullmatch(kind)
+        or isinstance(first(part, "text", "refusal"), str)
+        or first(part, "citationsContent")
+    ):
         return "text"
     if _MEDIA.fullmatch(kind) or first(part, *_MEDIA_KEYS):
         return "media"
-    return "marker" if kind in _MARKERS or "cachePoint" in part else ""
+    return "marker" if "cachePoint" in part else ""
+
+
+def _is_retry(part: dict[str, Any]) -> bool:
+    """pydantic-ai's complaint about a call, or about an answer."""
+    return part.get("part_kind") == "retry-prompt"
 
 
 def add_parts(message: ChatMessage, content: Any, skipped: Counter[str]) -> None:
     """A part of an unknown kind is counted and left out, unless the message would then be empty."""
     unknown = []
-    for part in content if isinstance(content, list) else [content]:
+    for before, part in pairwise([None, *(content if isinstance(content, list) else [content])]):
         if not isinstance(part, dict):
             message.texts += [] if part is None else [str(part)]
             continue
@@ -88,6 +102,10 @@ def add_parts(message: ChatMessage, content: Any, skipped: Counter[str]) -> None
                 message.thoughts.append(_text_in(part))
             case "text" if part.get("part_kind") == "system-prompt":  # pydantic-ai's, in the user's message
                 message.system += _text_in(part)
+            case "text" if (
+                kind_of_part(before) == "text" and message.texts and any(map(_is_cited, (before, part)))
+            ):
+                message.texts[-1] += _text_in(part)
             case "text":
                 message.texts.append(_text_in(part))
             case "media":
@@ -98,6 +116,11 @@ def add_parts(message: ChatMessage, content: Any, skipped: Counter[str]) -> None
                 skipped["parts of messages that are of an unknown kind"] += 1
     if unknown and not (message.text or message.uses or message.results):
         message.texts.append(_placeholder(unknown[0]))
+
+
+def _is_cited(part: Any) -> bool:
+    """A cited phrase is a part of its own, often in the middle of a sentence."""
+    return bool(first(part, "citations", "citationsContent"))
 
 
 def text_of(content: Any, skipped: Counter[str]) -> str:
@@ -117,6 +140,7 @@ def _text_in(value: Any) -> str:
             "reasoning",
             "reasoningContent",
             "reasoningText",
+            "citationsContent",
         )
         return next(filter(None, (_text_in(value.get(key)) for key in keys)), "")
     if isinstance(value, list):
@@ -157,7 +181,7 @@ def read_result(result: dict[str, Any], skipped: Counter[str]) -> Result:
         id=as_id(first(result, *_IDS)),
         name=as_id(first(result, *_NAMES)),
         output=unwrapped(output, skipped),
-        failed=bool(failed) or wrapper in ("error-text", "error-json"),
+        failed=bool(failed) or _is_retry(result) or wrapper in ("error-text", "error-json"),
     )
 
 
@@ -165,6 +189,8 @@ def unwrapped(output: Any, skipped: Counter[str]) -> Any:
     """What a tool returned, without the parts that a provider wraps it in."""
     if first(output, "type") in _AI_SDK_OUTPUTS and output.keys() == {"type", "value"}:
         output = output["value"]
+    elif first(output, "type") == "text" and output.keys() == {"type", "text"}:
+        output = output["text"]
     if isinstance(output, list) and output:
         types = ("text", "input_text", "output_text", "image", "input_image", "image_url", "document")
         if all(first(part, "type") in types for part in output):

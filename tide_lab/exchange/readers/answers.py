@@ -14,7 +14,7 @@ from tide_lab.exchange.tables.dates import read_moments
 from tide_lab.exchange.tables.numbers import read_numbers
 from tide_lab.exchange.values import BadRecord, as_id, as_reference, at, first, parsed, score, short_fields
 from tide_lab.records.base import with_zone
-from tide_lab.records.trace import ModelCall, Score, Trace, Turn
+from tide_lab.records.trace import Message, ModelCall, Score, Trace, Turn
 
 # In order of preference. Beside a prediction or a response, 'answer' is usually the right answer, not the model's.
 _NAMES = {
@@ -106,6 +106,21 @@ def _holds_messages(value: Any) -> bool:
     return is_message(listed) or (isinstance(listed, list) and bool(listed) and all(map(is_message, listed)))
 
 
+def _pairs(cell: Any) -> list[Message]:
+    """Alpaca's `history`: the earlier questions, each with its answer."""
+    pairs = parsed(cell)
+    if not isinstance(pairs, list) or not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+        return []
+    return [
+        message
+        for asked, said in pairs
+        for message in (
+            Message(role="user", content=as_text(asked)),
+            Message(role="assistant", content=as_text(said)),
+        )
+    ]
+
+
 def _rows(source: Source) -> Iterator[dict[str, Any]]:
     for record in source.records():
         if not isinstance(record, dict):
@@ -157,7 +172,7 @@ def _read(source: Source) -> Iterator[ParsedTrace]:
         )
         trace = Trace(
             system="\n\n".join(said.text for said in sent if said.role == "system"),
-            history=history_of(sent),
+            history=history_of(sent) or _pairs(row.get("history")),
             scenario=as_id(cells.get("id")),
             repeat=max(int(repeats[index] or 0), 0),
             turns=[turn],

@@ -149,6 +149,8 @@ def _parse(messages: list[Any], record: dict[str, Any], source: Source) -> Parse
 def _with_reply(messages: list[Any], response: Any) -> list[Any]:
     """Some logs give the whole conversation again as the response, and others only what is new."""
     replies = raw_messages(response, "assistant")
+    if not replies and first(response, "error"):
+        replies = [{"role": "assistant", "content": "", "finish_reason": "error"}]
     if not replies and (text := plain_text(response, (*ANSWERS, "content"))):
         replies = [{"role": "assistant", "content": text}]
     if not any(first(reply, "role") in ("user", "human") for reply in replies):

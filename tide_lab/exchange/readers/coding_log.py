@@ -1,5 +1,6 @@
 """The session logs of coding agents such as Claude Code and Codex: events, of which some hold a message."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,8 +17,12 @@ _INJECTED = (
     "# AGENTS.md",
     "<local-command-",
     "<command-name>",
+    "<command-message>",
+    "[Request interrupted by user",
     "<bash-",
 )
+_ASIDE = re.compile(r"<(system-reminder|task-notification|ide_\w+)>.*?</\1>", re.DOTALL)
+_COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 
 
 def _message(event: Any) -> dict[str, Any] | None:
@@ -48,10 +53,22 @@ def _read(source: Source) -> Iterator[ParsedTrace]:
         yield ParsedTrace(trace)
 
 
+def _from_the_user(content: Any) -> list[Any]:
+    """A message's parts, without the text that the client added."""
+    kept = []
+    for part in content if isinstance(content, list) else [{"type": "text", "text": content}]:
+        if not isinstance(text := first(part, "text"), str):
+            kept.append(part)
+        elif (text := _ASIDE.sub("", text).strip()) and not text.startswith(_INJECTED):
+            kept.append(part | {"text": text})
+    return kept
+
+
 def _messages(events: list[Any], source: Source) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = []
     replies: dict[str, dict[str, Any]] = {}
     model, last_reply, counted = None, {}, None
+    command = ""  # a slash command is a question only if the agent answers it, and not the client
     for event in events:
         model = at(event, "payload.model") or model
         if (
@@ -63,16 +80,21 @@ def _messages(events: list[Any], source: Source) -> list[dict[str, Any]]:
         text = as_id(at(message, "content.0.text") or message.get("content"))
         if event.get("isSidechain") or event.get("parent_tool_use_id"):
             source.skipped["messages of subagents"] += 1
-        elif (
-            event.get("isMeta")
-            or event.get("isCompactSummary")
-            or (message.get("role") == "user" and text.startswith(_INJECTED))
-        ):
+        elif event.get("isMeta") or event.get("isCompactSummary"):
             source.skipped["messages that the client added for the user"] += 1
+        elif message.get("role") == "user":
+            command = " ".join(_COMMAND.findall(text)).strip() if text.startswith("<command-") else ""
+            if content := _from_the_user(message.get("content")):
+                messages.append({"timestamp": event.get("timestamp"), **message, "content": content})
+            elif not command:
+                source.skipped["messages that the client added for the user"] += 1
         elif (begun := replies.get(as_id(message.get("id")))) and isinstance(message.get("content"), list):
             # Claude Code writes each block of a reply as an event, with the whole reply's usage.
             begun |= {**message, "content": begun["content"] + message["content"]}
         else:
+            if command:
+                messages.append({"role": "user", "content": command})
+                command = ""
             messages.append(message := {"model": model, "timestamp": event.get("timestamp"), **message})
             if event.get("isApiErrorMessage"):
                 message["stop_reason"] = "error"
