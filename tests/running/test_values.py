@@ -116,7 +116,14 @@ def test_what_cannot_come_back_is_not_exact():
     row = database.execute("select 1 as n").fetchone()
     database.close()
     ordered = pd.Series(pd.Categorical(["low"], ["low", "high"], ordered=True))
-    for value in (row, ordered, {1: "a", "1": "b"}, SimpleNamespace(_own=1), defaultdict(lambda: 5)):
+    for value in (
+        row,
+        ordered,
+        {1: "a", "1": "b"},
+        SimpleNamespace(_own=1),
+        defaultdict(lambda: 5),
+        deque([1], 2),
+    ):
         assert served(value)[1] == "approximate", value
 
 

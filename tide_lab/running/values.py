@@ -227,7 +227,8 @@ def _same(a: Any, b: Any) -> bool:
         factories = (getattr(side, "default_factory", None) for side in (a, b))
         return _same(list(a.items()), list(b.items())) and len(set(factories)) == 1
     if isinstance(a, list | tuple | deque):
-        return len(a) == len(b) and all(map(_same, a, b))
+        bounds = {getattr(side, "maxlen", None) for side in (a, b)}
+        return len(a) == len(b) and len(bounds) == 1 and all(map(_same, a, b))
     if isinstance(a, (*_SCALARS, str, int, bytes, set, frozenset, type(None))):
         return bool(a == b)
     states = [
