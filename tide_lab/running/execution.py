@@ -35,10 +35,11 @@ _CHANGED = "The suite's code changed before this run was resumed, so its traces 
 class RunStopped(TideError):
     """The run cannot go on until its setup is fixed. What it finished is kept."""
 
-    def __init__(self, run: str, cause: str) -> None:
-        super().__init__(
-            f"{' '.join(cause.split()).rstrip('.')}. The run has no score; then `tide-lab resume {run}`"
-        )
+    def __init__(self, run: str, cause: str, model: str | None = None) -> None:
+        advice = f"Once that is mended, `tide-lab resume {run}` finishes it"
+        if model and model in cause:
+            advice += "; a run keeps its model, so start a new one to name another"
+        super().__init__(f"{' '.join(cause.split()).rstrip('.')}. The run has no score. {advice}")
         self.run = run
 
 
@@ -144,4 +145,6 @@ def execute(
             except DiskFull as error:
                 raise RunStopped(info.name, str(error)) from None
     if info.stopped and info.stopped.kind == "setup":
-        raise RunStopped(info.name, info.stopped.detail) from (runner.crash if info.stopped.where else None)
+        raise RunStopped(info.name, info.stopped.detail, info.model) from (
+            runner.crash if info.stopped.where else None
+        )

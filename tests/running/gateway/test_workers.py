@@ -190,7 +190,7 @@ def test_the_cap_outages_and_resume(lab, behind, server):
 def test_the_runs_model_replaces_the_agents_within_a_protocol(lab, behind, provider, server):
     behind(["hello"])
     lab.run("shop", model="anthropic:claude-sonnet-5-5")
-    with pytest.raises(tl.TideError, match="anthropic:MODEL"):
+    with pytest.raises(tl.TideError, match=r"anthropic:MODEL.*start a new one to name another"):
         lab.run("shop", model="openai:gpt-5.4-mini")
     assert [body["model"] for body in server.requests] == ["claude-sonnet-5-5"]
 
