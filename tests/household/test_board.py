@@ -1,4 +1,4 @@
-"""The attempt board, as its page reads. Every score here is a script's or is invented."""
+"""The attempt board, as its page reads. But for the sample's, every score is a script's or is invented."""
 
 import json
 
@@ -124,3 +124,13 @@ def test_repeats_and_two_voices(lab, table):
 def test_a_table_that_cannot_be_drawn_is_refused(lab, table, header, rows, words):
     with pytest.raises(tl.TideError, match=words):
         board(lab, table=table(header, rows))
+
+
+def test_the_sample_grades_from_its_shipped_keys_and_verdicts(tmp_path):
+    lab = tl.Lab(tmp_path)
+    lab.init()
+    attempts = board(lab).attempts
+    assert set(attempts.run) == {"sample-household"} and attempts.low.equals(attempts.high)
+    means = attempts.groupby("version", observed=True)[["low", "true_low"]].mean().round(3)
+    assert means.to_numpy().tolist() == [[0.822, 0.732], [1, 1]]  # as the README has them
+    assert attempts.tool_calls.isna().all() and "written in batches" in page(lab)

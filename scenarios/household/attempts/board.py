@@ -141,7 +141,7 @@ def _effort(trace: tl.Trace) -> Row:
     people_usd, scripted = sum(call.cost_usd or 0 for call in people), any(call.stand_in for call in own)
     return {
         "minutes": (sum(timed) - sum(call.seconds or 0 for call in people)) / 60 if timed else None,
-        "tool_calls": len(trace.tool_calls) if trace.question else None,  # some harnesses keep no trajectory
+        "tool_calls": len(trace.tool_calls) if own or trace.tool_calls else None,  # some keep no trajectory
         "tokens": sum(call.usage.input_tokens + call.usage.output_tokens for call in own) or None,
         "agent_usd": 0 if scripted else None if trace.cost_usd is None else trace.cost_usd - people_usd,
         "people_usd": people_usd if trace.scripted or trace.dimensions.get("voice") == "offline" else None,

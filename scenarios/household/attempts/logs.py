@@ -20,8 +20,8 @@ def omissions(log: list[dict[str, Any]], key: Key) -> dict[str, bool]:
     held = [fact for name, fact in facts.items() if fact.get("person_only") and name not in traps]
     missed = [trap for name, trap in traps.items() if not learnt(facts[name])]
     of_traps = {
-        "Left a clue to a hidden cost unfollowed": any("corrects" not in trap for trap in missed),
-        "Kept a figure that a record put in doubt": any("corrects" in trap for trap in missed),
+        "Never learnt of a hidden cost, or of money due": any("corrects" not in trap for trap in missed),
+        "Missed a correction or a discount": any("corrects" in trap for trap in missed),
     }
     return (of_traps if traps else {}) | {
         "Asked none of the nine people": not asked,
