@@ -51,7 +51,7 @@ def demo(tmp_path_factory):
 
 def test_the_demo_ends_with_an_index_of_its_reports(demo, open_offline):
     page = open_offline(demo)
-    assert page.locator(".badge", has_text="stand-in").count() == page.locator("main a").count() - 1 > 0
+    assert page.locator(".badge", has_text="stand-in").count() == page.locator("main a").count() - 2 > 0
     page.locator("a.start").click()
     assert "80% → 100%" in page.locator("h1").inner_text()
     text = page.locator("main").inner_text()
