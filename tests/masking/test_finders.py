@@ -94,6 +94,7 @@ def test_phones(phone):
         "Honda Civic 2019, Toyota Camry 2021; Chapter 11 Bankruptcy, Form 1099",
         "STARBUCKS 1234 SEATTLE WA 98101",
         "Python 3.11.7, version 1.2.3.4, 127.0.0.1, x[1::2], 12:30:45",
+        "The ratio is NaN today",
         "Say it in French, German or English. Hand-offs are free",
         "Open the Budgets tab and I'll add kale, a burger and a SIM to the post-WFH list",
         "Hola, quiero cambiar mi vuelo. Vielen Dank für Ihre Hilfe.",

@@ -128,6 +128,8 @@ class _Candidate:
 
     def name(self) -> list[_Word]:
         first = self.first
+        if first.text == "NaN":  # a missing number, where Nan is a name
+            return []
         if first.is_one_of(_NEVER_FIRST) or self.before[-1:] in (*"_@/\\.#=0123456789",):
             return []
         run = self._run()
