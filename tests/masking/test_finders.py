@@ -1,3 +1,5 @@
+from unicodedata import normalize
+
 import pytest
 
 from tests.masking.test_masking import RULES, masked, trace_of
@@ -144,3 +146,17 @@ def test_a_damaged_cache_of_the_lists_is_made_again(tmp_path, monkeypatch):
     assert lexicon._load.__wrapped__() == small
     monkeypatch.setattr(lexicon, "_build", None)
     assert lexicon._load.__wrapped__() == small
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Café for Zoë Müller, and Éloïse", f"Café for {FULL}, and [NAME_3]"),
+        ("Mrs Quérel called", "Mrs [NAME_1] called"),
+        ("Café [ID_1], Königstraße 12, 70173 München now", "Café [ID_1], [ADDRESS_1] now"),
+        ("mail josé@example.org", "mail [EMAIL_1]"),
+    ],
+)
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_an_accent_may_be_stored_apart_from_its_letter(text, expected, form):
+    assert mask_text(normalize(form, text), RULES) == normalize(form, expected)

@@ -1,6 +1,7 @@
 """Runs every finder on one string. Keys and prompts recur, so results are cached."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _PLAIN = str.maketrans("\u00a0\u202f\u2009\u3000\u2010\u2011", "    --") | {
     code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)
 }
 _KANA_DASH = re.compile(r"(?<=\d)[ー−](?=\d)")
+_WITH_ACCENTS = re.compile(r"(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*")
 _LONGEST_CACHED = 30_000
 
 
@@ -40,6 +42,8 @@ def read(text: str, patterns: Patterns) -> Reading:
 
 def _read(text: str, patterns: Patterns) -> Reading:
     """Every finder sees the original text, since one finder's placeholder would break another's match."""
+    if not unicodedata.is_normalized("NFC", text) and (reading := _read_composed(text, patterns)):
+        return reading
     held = tuple(match.span() for match in PLACEHOLDER.finditer(text)) if "[" in text else ()
     records = tuple(record for record in records_in(text) if record[1]) if len(text) > 8 else ()
     tokens = frozenset(tokens_of(text))
@@ -53,6 +57,24 @@ def _read(text: str, patterns: Patterns) -> Reading:
     guesses = tuple(guess_names(PLACEHOLDER.sub("¦", text) if held else text, tokens))
     clues = tokens.union(*(finding.keys for finding in findings))
     return Reading(clues, outside(held, findings), names, guesses, held, records)
+
+
+def _read_composed(text: str, patterns: Patterns) -> Reading | None:
+    """macOS stores an accent apart from its letter. Reads the two as one, and gives places in the text as it is."""
+    letters = [
+        (match.start(), unicodedata.normalize("NFC", match[0])) for match in _WITH_ACCENTS.finditer(text)
+    ]
+    if (composed := "".join(letter for _, letter in letters)) == text:
+        return None
+    place = [*(start for start, letter in letters for _ in letter), len(text)]
+    reading = _read(composed, patterns)
+    return reading._replace(
+        clues=reading.clues.union(tokens_of(text)),
+        findings=tuple(
+            found._replace(start=place[found.start], end=place[found.end]) for found in reading.findings
+        ),
+        placeholders=tuple((place[start], place[end]) for start, end in reading.placeholders),
+    )
 
 
 _read_short = lru_cache(maxsize=8192)(_read)
