@@ -73,7 +73,7 @@ def test_a_fully_labelled_study(lab, make_suite, read):
         assert words in page
     page = read("round_comparison", again=True, before="a", after="b")
     for words in (
-        "b is better",
+        "The judge scores b higher",
         "judge errs differently",
         "made up",
         "Unpaired: 2",
