@@ -88,6 +88,24 @@ def test_code_that_is_broken_before_the_first_night_never_becomes_the_standard(l
     assert lab.nights()[-1].references == lab.nights()[-2].references != ["base"]
 
 
+@pytest.mark.parametrize("impostor", ["older", "newer", "newer, with the standard lost"])
+def test_a_run_that_takes_the_baselines_name_is_not_the_baseline(lab, shop, impostor):
+    runs, broken = lab.path / "runs", {"answers": {"b": ""}}
+    lab.run("shop", name="older", settings=broken)
+    standard = lab.pin("base").config.nightly.standard
+    lab.run("shop", name="newer", settings=broken)
+    shutil.rmtree(runs / "base")
+    (runs / impostor[:5]).rename(runs / "base")
+    if "lost" in impostor:
+        shutil.rmtree(runs / standard)
+    refused = night(lab)
+    assert refused.outcome == "no score" and "not the run that was pinned" in refused.why[0]
+    with pytest.raises(tl.TideError, match="not the run that was pinned"):
+        lab.replay_baseline()
+    lab.pin("base")
+    assert night(lab, 1).outcome == "fine"
+
+
 @pytest.mark.parametrize("crashing", ["b", "abc"])
 def test_a_scenario_that_starts_to_crash_has_regressed(lab, shop, crashing):
     night(lab)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tide_lab.errors import TideError
 from tide_lab.judging.graders import Grader
 from tide_lab.nightly.records import Night
-from tide_lab.records.base import digest
+from tide_lab.records.base import digest, with_zone
 from tide_lab.records.run import Run
 from tide_lab.records.spend import total_spent
 from tide_lab.studies.series import RunSeries
@@ -53,7 +54,22 @@ class Steps(RunSeries):
             )
         if (run := self.lab.runs[name]).missing:
             raise NoScore(f"The baseline '{name}' is incomplete; finish it with `tide-lab resume {name}`.")
+        if self._replaced(run):
+            raise NoScore(
+                f"'{name}' is not the run that was pinned under that name. "
+                f"Restore that one, or accept this one with `tide-lab baseline {name}`."
+            )
         return run
+
+    def _replaced(self, run: Run) -> bool:
+        """Whether the baseline's name has passed to another run, which may be of broken code."""
+        config = self.suite.config.nightly
+        standard = self.lab.runs.get(config.standard) if config.standard else None
+        if standard and standard.info.source_created and standard.info.source == run.folder.name:
+            return standard.info.source_created != run.info.created
+        with suppress(ValueError):  # a baseline that was named by hand has no time
+            return run.info.created > with_zone(datetime.fromisoformat(config.pinned))
+        return False
 
     def standard(self, others: Iterable[str] = ()) -> Run | None:
         """The repeats that were made at the pin, or else the first of `others`, if they replay the pinned run."""
