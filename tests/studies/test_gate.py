@@ -122,3 +122,11 @@ def test_a_model_that_would_never_be_called_is_refused(lab, base, cli, server):
         assert result.code == 2 and "never be called" in result.err, command
     assert not any(run.rows for run in lab.runs.values() if run.name != "base")
     assert base.cost_usd is None and "$0.00" not in cli("show", "base").out
+
+
+def test_a_model_that_cannot_be_refused_beforehand_is_not_credited_with_the_answers(lab, base, cli, server):
+    picked = ["--only", "a", "--model", "anthropic:claude-haiku-4-5"]
+    assert "may not be from the model" in cli("run", "shop", *picked).out
+    assert "may not be from the model" not in cli("show", "base").out
+    tried = cli("try-models", "base", "--model", "offline")
+    assert tried.code == 2 and "may not be from the model 'offline'" in tried.err

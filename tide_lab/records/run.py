@@ -123,7 +123,16 @@ class Run:
         from tide_lab.judging.crashes import Crashes
 
         crashes = Crashes.of(self.rows.values()).sentence
-        return [*filter(None, [crashes, STAND_IN if self.stand_in else ""]), *self.info.notes]
+        said = [crashes, STAND_IN if self.stand_in else "", self.model_unseen]
+        return [*filter(None, said), *self.info.notes]
+
+    @property
+    def model_unseen(self) -> str:
+        """A warning if the run names a model, and the agent answered with no call that was seen; otherwise empty."""
+        answered = any(not row.fault for row in self.rows.values())
+        if self.info.kind == "import" or not self.info.model or self.models or not answered:
+            return ""
+        return f"No model call of the agent was seen, so the answers may not be from the model '{self.info.model}'."
 
     def traces(self) -> Iterator[Trace]:
         """Every trace, read one at a time."""

@@ -172,6 +172,8 @@ class StudyingVerbs(RunningVerbs, JudgingVerbs):
             short = re.sub(r"[^\w.+-]+", "-", name.partition(":")[2] or name)
             free = self.runs.free_name(f"{source.folder.name[:50]}-on-{short[:40]}")
             replays.append(series.run(self.replay, source, free, model=name, repeats=repeats, suite=suite))
+            if unseen := replays[-1].model_unseen:
+                raise TideError(f"{unseen} Wrap its client in tl.watch(…), or take its model from tl.model()")
         grader = replays[0].grader()
         series.grade([source, *(one for one in replays if not one.missing)], grader, suite=owner.name)
         return Lineup([Comparison(source, one, grader.name) for one in replays])
