@@ -1,5 +1,6 @@
 """Turns text into HTML. Whatever a user, an agent or a tool wrote stays text."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import nh3
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from tide_lab.display.marks import Mark, with_marks
 
@@ -61,6 +62,11 @@ def markdown(text: str, marks: Sequence[Mark] = ()) -> Markup:
     return Markup(with_marks(html, text, marks) if marks else html)
 
 
+def commands(text: str) -> Markup:
+    """Escapes text, and sets as code each `tide-lab` command that a message has put in backticks."""
+    return Markup(re.sub(r"`(tide-lab [^`]+)`", r'<code class="command">\1</code>', str(escape(text))))
+
+
 def render(template: str, **values: Any) -> Html:
     return Html(_environment().get_template(template).render(values))
 
@@ -79,5 +85,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"markdown": markdown, "percent": "{:.0%}".format}
+    environment.filters |= {"commands": commands, "markdown": markdown, "percent": "{:.0%}".format}
     return environment

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from tide_lab.display.markup import Html, render
+from tide_lab.display.markup import Html, commands, render
 from tide_lab.judging.graders import Grader
 from tide_lab.judging.summary import Summary
 from tide_lab.records.run import Run
@@ -67,7 +67,7 @@ def say(text: str) -> Html:
     Args:
         text: Plain text.
     """
-    return Html(Markup("<p>{}</p>").format(text))
+    return Html(Markup("<p>{}</p>").format(commands(text)))
 
 
 def note(text: str) -> Html:
@@ -76,7 +76,7 @@ def note(text: str) -> Html:
     Args:
         text: Plain text.
     """
-    return Html(Markup('<div class="note">{}</div>').format(text))
+    return Html(Markup('<div class="note">{}</div>').format(commands(text)))
 
 
 def bullets(items: Iterable[str]) -> Html:
@@ -85,7 +85,8 @@ def bullets(items: Iterable[str]) -> Html:
     Args:
         items: Plain text, one to a bullet.
     """
-    return Html(Markup("<ul>{}</ul>").format(Markup("").join(map(Markup("<li>{}</li>").format, items))))
+    rows = (Markup("<li>{}</li>").format(commands(item)) for item in items)
+    return Html(Markup("<ul>{}</ul>").format(Markup("").join(rows)))
 
 
 def section(question: str, lead: str = "") -> Html:
