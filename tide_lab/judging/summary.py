@@ -169,6 +169,6 @@ def _still_open(run: Run, grader: Grader, grades: list[Grade]) -> str:
         said.append(f"Unjudged: {counted(unjudged, 'question')}; {grader.cure}.")
     if split := sum(grade.split for grade in grades):
         said.append(
-            f"Waiting for a ruling: {counted(split, 'split')}; see `tide-lab judges splits {run.name}`."
+            f"Waiting for a ruling: {counted(split, 'split')}; see `tide-lab judges disagreements {run.name}`."
         )
     return " ".join(said)

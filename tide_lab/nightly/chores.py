@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from tide_lab.nightly.gate import Gate
 from tide_lab.nightly.records import Night
 from tide_lab.nightly.steps import Steps
+from tide_lab.studies.comparison_text import to_settle
 from tide_lab.suites.suite import Suite
 from tide_lab.wording import counted
 
@@ -47,7 +48,7 @@ def run_live(steps: Steps, gate: Gate, night: Night, earlier: list[Night]) -> No
         comparison = lab.compare(night.tonight[0], live)
         moved = "tool_outputs" in comparison.layers
         data = "Tool outputs differ from the recording" if moved else "The data has not moved"
-        change = "" if found.alarms else f" {comparison.sentence}"
+        change = "" if found.alarms else f" {comparison.sentence.removesuffix(to_settle(comparison)).strip()}"
         night.notes.append(f"The suite was also run live. {data}.{change}")
 
 

@@ -23,9 +23,9 @@ def until_clear(lab: "StudyingVerbs", before: Run, after: Run, most: int, series
             f"'{before.name}' and '{after.name}' have no scenario in common, so they cannot be paired"
         )
     stored = _repeats(before, scenarios)
-    can_run = _runs_today(before, after)
+    can_run = not _why_not_today(before, after)
     if stored < 2 and not can_run:
-        raise _needs_repeats(before, most)
+        raise _needs_repeats(before, most, _why_not_today(before, after))
     grader = after.grader()
     if not grader.asks_a_model and grader.kind != "checks":
         raise TideError(f"new answers cannot be graded by {grader.title}; name a judge as the suite's grader")
@@ -53,11 +53,16 @@ def _repeats(run: Run, scenarios: list[str]) -> int:
     return min(counts[name] for name in scenarios)
 
 
-def _runs_today(before: Run, after: Run) -> bool:
-    """Whether today's code is the code that made the earlier run, so that only settings or the model differ."""
+def _why_not_today(before: Run, after: Run) -> str:
+    """Empty if today's code is the code that made the earlier run, so that only settings or the model differ."""
     old, new = before.info, after.info
-    same = (old.suite, old.suite_version, old.commit) == (new.suite, new.suite_version, new.commit)
-    return same and old.plan is not None
+    if old.plan is None or old.suite != new.suite:
+        return "it is not a run of this suite"
+    if old.suite_version != new.suite_version:
+        return "the suite's files have changed"
+    if old.commit != new.commit:
+        return f"the git commit was {old.commit or 'none'}, and is now {new.commit or 'none'}"
+    return ""
 
 
 def _control(
@@ -82,12 +87,12 @@ def _control(
         control = series.run(lab.run, str(new.suite), name, **options)
     edited = {"prompt", "tool_descriptions", "tool_code"}
     if not control.missing and edited & set(differences(before, control, scenarios).layers):
-        raise _needs_repeats(before, most)
+        raise _needs_repeats(before, most, "its prompt or tools have changed")
     return control
 
 
-def _needs_repeats(before: Run, most: int) -> TideError:
+def _needs_repeats(before: Run, most: int, why: str) -> TideError:
     return TideError(
-        f"both sides need fresh repeats, and today's code no longer gives the system of '{before.name}'; "
+        f"both sides need fresh repeats, and today's code may not give the system of '{before.name}' ({why}); "
         f"run the old code with --repeats {most} and name that run, or put the change behind a setting"
     )
