@@ -45,6 +45,14 @@ def test_a_refused_call_was_not_made_but_a_forbidden_one_was_tried():
     assert causes(refused, never=["ref*"]) == ["refund: must never be called"]
 
 
+def test_a_misspelt_forbidden_tool_is_no_pass(run, turn):
+    def result(name):
+        return run("expected_calls", turn("Done.", refund="ok"), never=[name], tools=[{"name": "refund"}])
+
+    assert result("refnud").status == "skip" and "did you mean 'refund'" in result("refnud").detail
+    assert [result(name).status for name in ("refund", "delete_*")] == ["fail", "pass"]
+
+
 def test_each_expected_call_takes_its_best_match():
     made = call("refund", order="A1", amount=20), call("refund", order="B2", amount=5)
     assert causes(*made, calls=["refund", REFUND]) == []

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
@@ -56,7 +57,14 @@ class Mismatch:
 def expected_calls(trace: Trace, writes: Sequence[str] | None = None) -> list[Problem]:
     if trace.calls is None and not trace.never:
         skip("the scenario has no 'calls' or 'never'")
-    return [Problem(str(mismatch), mismatch.turn) for mismatch in mismatches(trace, writes)]
+    found = mismatches(trace, writes)
+    offered = [str(tool.get("name")) for tool in trace.tools or []]
+    for name in trace.never if not found else ():
+        if not any(fnmatchcase(tool, name) for tool in offered) and (
+            near := get_close_matches(name, offered, 1, 0.8)
+        ):
+            skip(f"'never' names '{name}', which the agent does not have; did you mean '{near[0]}'?")
+    return [Problem(str(mismatch), mismatch.turn) for mismatch in found]
 
 
 def named_like_a_write(tool: str) -> bool:
