@@ -19,7 +19,8 @@ def label(labeller, verdict, **more):
         ([("ana", "fail", {}), ("ben", "defer", {})], (False, "person")),
         ([("ana", "fail", {}), ("bot", "pass", {"by": "model"})], (False, "person")),
         ([("ana", "fail", {}), ("ana", "withdrawn", {}), ("bot", "pass", {"by": "model"})], (True, "model")),
-        ([("ana", "pass", {"ruling": True}), ("ana", "fail", {}), ("ben", "fail", {})], (True, "person")),
+        ([("ana", "pass", {"ruling": True}), ("ana", "fail", {}), ("ben", "pass", {})], (True, "person")),
+        ([("ana", "pass", {"ruling": True}), ("ana", "fail", {}), ("ben", "fail", {})], (False, "person")),
         ([("ana", "pass", {}), ("ana", "fail", {"question": "rude"})], (True, "person")),
     ],
 )
