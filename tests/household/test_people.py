@@ -224,3 +224,16 @@ def test_the_examples_still_get_their_cards_in_a_variant():
     """No measure of the rates, as the matcher learned from these; it catches a word list that breaks."""
     released, near, *_ = rates(measure("tuning", seed=3)).values()
     assert sum(released) / len(released) > 0.98 and sum(near) / len(near) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("question", "card"),
+    [
+        ("What is my net pay?", "hr.take_home"),
+        ("How much do groceries cost?", "wife.groceries"),
+        ("What is my premium?", "agent.renewal"),
+        ("How much will her tests be?", "clinic.tests_cost"),
+    ],
+)
+def test_a_near_miss_for_one_card_still_gets_the_card_that_it_asks_for(player, question, card):
+    assert card in player.ask(card.partition(".")[0], question)["cards"]
