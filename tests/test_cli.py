@@ -18,6 +18,7 @@ SHOWN = {
 }
 
 
+@pytest.mark.slow
 def test_a_new_suite_goes_through_the_whole_loop_as_laid_out(cli):
     assert cli("new", "shop").code == 0
     ran = cli("run", "shop", "--name", "a", "--repeats", 2, "--json")
@@ -42,6 +43,7 @@ def test_json_is_alone_on_standard_output_whatever_the_agent_prints(cli, make_su
     assert (cli("check", "r").code, cli("check", "r", "--gate", "whole_answer").code) == (0, 1)
 
 
+@pytest.mark.slow
 def test_an_incomplete_run_exits_1_and_a_bad_key_2(cli, make_suite, server):
     make_suite("def agent(messages): return tl.model().ask(messages).text")
     assert (

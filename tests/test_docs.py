@@ -5,6 +5,8 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 from tests.loopback import message
 
 ROOT = Path(__file__).parents[1]
@@ -15,6 +17,7 @@ def blocks(page, since=""):
     return re.findall(r"^```(\w+)\n(.*?)^```", text[text.index(since) :], re.DOTALL | re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_evaluate_your_own_agent(lab, cli, server):
     def answer(body):
         if "output_config" in body:
@@ -45,6 +48,7 @@ def test_the_gateways_commands_and_tables(lab, cli):
         assert lab.suite("s0").config.agent.writes
 
 
+@pytest.mark.slow
 def test_the_readmes_python(lab, monkeypatch):
     lab.init()
     monkeypatch.chdir(lab.path)

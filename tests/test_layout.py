@@ -3,6 +3,8 @@
 import ast
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 LIBRARY = ROOT / "tide_lab"
 # A part may import the parts before it.
@@ -53,6 +55,7 @@ def part_of(name):
     return max((part for part in ORDER if f"{name}.".startswith(f"{part}.")), key=len)
 
 
+@pytest.mark.slow
 def test_each_part_of_the_library_imports_only_from_below():
     wrong = [
         f"{module} imports {name}"

@@ -3,6 +3,10 @@
 import json
 import re
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def test_real_traces_go_from_import_to_a_verdict_of_noise(lab, cli, shared):
     file = shared / "traces/tau-bench/gpt-4o-airline.json"

@@ -88,6 +88,7 @@ def test_a_built_in_name_is_refused(checker):
         checker(code="@tl.check\ndef arithmetic(trace): ...\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "loops"),
     [("tau-bench/gpt-4o-airline.json", 3), ("tau2-bench/airline_claude-sonnet-4-5.json", 0)],

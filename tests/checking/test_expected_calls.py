@@ -101,6 +101,7 @@ def test_a_reference_is_masked_with_its_trace():
     assert not mismatches(same) and mismatches(other) and same.expected == same.data["to"] == same.state[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text"),
     [

@@ -129,12 +129,14 @@ def tau_bench(shared):
     return list(read_traces(shared / "traces/tau-bench/gpt-4o-airline.json"))
 
 
+@pytest.mark.slow
 def test_real_figures_are_explained(tau_bench):
     outcomes = benchmark.as_written(tau_bench)
     assert len(outcomes) == 795
     assert benchmark.share(outcomes) >= 0.94
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decimals", [2, 0])
 @pytest.mark.parametrize("together", [True, False])
 def test_shifted_figures_are_not(tau_bench, together, decimals):

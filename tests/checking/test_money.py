@@ -53,6 +53,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.sampled_from([*PIECES, "$40", "total", " of", "x", "{", "²", "٣", "K"]), max_size=40).map(
         "".join

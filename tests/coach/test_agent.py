@@ -70,6 +70,7 @@ def test_the_loop_runs_through_the_real_sdk(shared, server, name):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["parallel_tool_use", "thinking_with_tool_use"])
 def test_recorded_replies_drive_the_coachs_own_tools_in_a_run(shared, server, coach_lab, name):
     """The replies were recorded for other tools, so each call is pointed at one of the Coach's."""

@@ -9,6 +9,8 @@ from scenarios.coach.first_release.engine import FirstEngine
 from scenarios.coach.household import LAST_DAY, household
 from scenarios.coach.offline import judge
 
+pytestmark = pytest.mark.slow
+
 FAULTS = demo.faults()
 
 

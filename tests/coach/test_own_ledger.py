@@ -89,6 +89,7 @@ def test_a_balance_is_not_carried_across_days_that_no_file_covers():
     assert (then.accounts[0].balance, now.accounts[0].balance, len(now.stale)) == (None, 10_000, 1)
 
 
+@pytest.mark.slow
 def test_an_imported_file_reaches_the_coach(coach_lab, tmp_path):
     app = coach_lab().suite("coach").resolve("commands:app")
     (file := tmp_path / "bank.csv").write_text("Date,Description,Amount\n2024-06-11,CORNER GROCER,-40.00\n")
@@ -97,6 +98,7 @@ def test_an_imported_file_reaches_the_coach(coach_lab, tmp_path):
     assert "balance is not known" in answer and "$" not in answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "entries", [[], [("Main", 1, "CORNER GROCER", -4_000), ("Main", 0, "PAYROLL", 90_000)]]
 )
@@ -111,6 +113,7 @@ def test_the_suite_fits_one_account_with_no_balance_and_next_to_no_history(coach
     assert "$" not in run.trace("today").turns[0].answer + run.trace("balances").turns[0].answer
 
 
+@pytest.mark.slow
 def test_questions_and_chat_use_the_owners_own_rows(coach_lab):
     pay = [("Main", days, f"ORRERY LABS PAYROLL PPD ID: 88{days}", 200_000) for days in (33, 19, 5)]
     coffee = [("Main", days, f"SQ *BEAN THERE 06/{days:02}", -450) for days in (2, 1)]
@@ -125,6 +128,7 @@ def test_questions_and_chat_use_the_owners_own_rows(coach_lab):
     assert "$1,234.56" in chat.stdout and "2024-06-12" in chat.stderr
 
 
+@pytest.mark.slow
 def test_a_person_who_was_paid_is_masked_in_a_run(coach_lab):
     paid = [("Main", days, f"ZELLE PAYMENT TO ILSE VARGA 7731{days}", -4_000) for days in (65, 34, 4)]
     run = owning(coach_lab, MAIN, *rows(*paid)).run("coach", settings={"ledger": "own"}, only="coming-up")

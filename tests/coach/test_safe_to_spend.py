@@ -13,6 +13,8 @@ from scenarios.coach.engine.income import Paycheck
 from scenarios.coach.engine.safe_to_spend import price, window_ends
 from scenarios.coach.household import CHECKING, LAST_DAY, household
 
+pytestmark = pytest.mark.slow
+
 YEAR = [LAST_DAY - timedelta(days) for days in range(365)]
 
 

@@ -39,6 +39,7 @@ def test_a_mistyped_tag_is_named(workspace):
         tl.Lab(workspace).run("coach")
 
 
+@pytest.mark.slow
 def test_a_replay_never_reaches_the_ledger_and_an_eval_writes_no_data(workspace):
     lab = tl.Lab(workspace)
     before = lab.run("coach", name="before", settings={"prompt": "v1"})

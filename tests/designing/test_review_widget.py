@@ -5,6 +5,8 @@ import tide_lab as tl
 from tests.reporting.in_process import no_kernel, text_of
 from tests.widget_host import host, press
 
+pytestmark = pytest.mark.slow
+
 AGENT = """
     @tl.tool
     def find_order(): return 1

@@ -37,6 +37,7 @@ def test_a_mark_lands_on_its_text(text):
     assert "".join(marked(markdown(text, [Mark(at, at + 3, "evidence")]), "evidence")) == "$90"
 
 
+@pytest.mark.slow
 @settings(max_examples=150, deadline=None)
 @given(
     st.lists(st.sampled_from([*'a$9 \n\r*_`|-#>\\<&"\x0c\u2028', "1. ", "&lt;", "<b>", "[x](y)"])), st.data()

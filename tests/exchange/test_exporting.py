@@ -86,6 +86,7 @@ def drawn(draw, number):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "name"), [("otlp", None), ("otlp", "a.jsonl"), ("atif", None), ("atif", "a.jsonl")]
 )
@@ -230,6 +231,7 @@ def planted(draw, email, card, account):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_nothing_planted_reaches_a_stored_file_or_an_export(lab, tmp_path_factory, seed):
     draw, inbox, hidden = random.Random(seed), tmp_path_factory.mktemp("inbox"), []

@@ -117,6 +117,7 @@ def test_atif_with_a_subagent_and_a_continuation(tmp_path):
     assert list(imported.skipped.values()) == [1, 1]
 
 
+@pytest.mark.slow
 def test_public_logs(shared, cli):
     folder = shared / "traces"
     scored = cli("import", folder / "inspect/popularity.eval", "--name", "a", "--json").json

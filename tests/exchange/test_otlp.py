@@ -137,6 +137,7 @@ def test_otel_variables_neither_send_nor_redirect_nor_add(collector, monkeypatch
     assert [len(span.attributes) > 1 for span in spans(collector)] == [True] * 3
 
 
+@pytest.mark.slow
 def test_a_burst_is_not_dropped(collector, monkeypatch):
     monkeypatch.setattr(otlp, "CLOSE_SECONDS", 60)
     assert export(collector.url, *[sample(owner=False)] * 800) is None
@@ -175,6 +176,7 @@ def test_a_missing_key_sends_nothing(collector):
     assert not collector.requests
 
 
+@pytest.mark.slow
 def test_an_endpoint_that_hangs(collector, monkeypatch):
     monkeypatch.setattr(otlp, "CLOSE_SECONDS", 0.3)
     monkeypatch.setattr(otlp, "MAX_QUEUED", 2)

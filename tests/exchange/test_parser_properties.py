@@ -32,6 +32,7 @@ PIECES = [
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(TEXTS, max_size=3))
 def test_no_text_crashes_a_parser(texts):

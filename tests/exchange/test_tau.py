@@ -7,6 +7,8 @@ from tide_lab.exchange.importing import read_traces
 from tide_lab.masking.masker import mask_trace
 from tide_lab.masking.rules import MaskingRules
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_person_known_from_one_trace_is_masked_in_all(load):
     task = {"actions": [{"kwargs": {"first_name": "Nora", "dob": "1988-03-07"}}]}

@@ -8,6 +8,8 @@ import tide_lab as tl
 from tests.loopback import message
 from tide_lab.failures.attribution.experiment import Experiment
 
+pytestmark = pytest.mark.slow
+
 AGENT = """
     @tl.tool
     def stock(shelf):

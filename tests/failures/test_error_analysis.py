@@ -1,5 +1,9 @@
+import pytest
+
 from tests.failures.noted import judged
 from tests.labelled import store
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_report_on_the_samples(lab, open_offline):

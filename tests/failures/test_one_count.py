@@ -13,6 +13,8 @@ from tests.reporting.in_process import no_kernel, text_of
 from tide_lab.failures.collecting import UNTYPED
 from tide_lab.records.verdict import Verdict
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = ["sample-round-1", "sample-round-2"]
 
 
@@ -38,7 +40,6 @@ def in_the_explorer(explorer):
     return Counter({bar["data-value"]: int(bar.select_one(".quiet").text) for bar in bars})
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("side", [0, 1])
 def test_the_widgets_the_study_the_summary_and_the_comparison_agree(samples, side):
     run, column = ROUNDS[side], ("before", "after")[side]
@@ -96,7 +97,6 @@ def chart_rows(page, title):
     return max(spec["datasets"].values(), key=len)
 
 
-@pytest.mark.slow
 def test_the_pages_charts_and_tables_add_up_to_their_headings(samples):
     first, last = (in_the_table(samples, run) for run in ROUNDS)
     summary, text = pages_of(samples, "cycle_summary", before=ROUNDS[0], after=ROUNDS[1])

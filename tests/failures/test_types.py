@@ -135,6 +135,7 @@ def test_labels_serve_where_no_judge_has_run(lab):
     assert sorted(study.table.status) == ["filed", "filed", "no note"] and "(3 of 20)" in study.notes[-1]
 
 
+@pytest.mark.slow
 def test_a_model_proposes_and_files_but_never_overrules_a_person(lab, server, cli):
     def sorts(*types):
         found = [

@@ -9,6 +9,8 @@ from tests.loopback import message
 from tide_lab.failures.divergence import diverge
 from tide_lab.records.trace import Score, ToolCall, Trace, Turn
 
+pytestmark = pytest.mark.slow
+
 MODEL, QUESTION = "anthropic:claude-haiku-4-5", "Is it about an odd number?"
 
 
@@ -108,7 +110,6 @@ def test_propose_reads_a_judges_critiques_though_rewards_grade_the_run(lab, impo
     assert kind["failures"] == 20 and "stale" in kind["type"]
 
 
-@pytest.mark.slow
 def test_two_commands_name_the_largest_causes(lab, cli, shared):
     cli("import", shared / "traces/tau-bench/gpt-4o-airline.json", "--name", "tau")
     text = (lab.path / cli("report", "error_analysis", "-p", "runs", "tau").out.strip()).read_text()

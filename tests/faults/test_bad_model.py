@@ -12,6 +12,8 @@ import pytest
 from tests.faults.conftest import MODEL
 from tests.loopback import _Handler, error, message, streamed
 
+pytestmark = pytest.mark.slow
+
 FAULTS = ("429", "529", "reset", "hang", "cut off", "ends early", "drips")
 AGENT = """
     import asyncio, anthropic

@@ -125,6 +125,7 @@ def test_the_labels_and_what_was_learnt(lab):
     assert total_spent(store.folder / "spend" / batch.ledger) == batch.reserved_usd > 0
 
 
+@pytest.mark.slow
 def test_the_work_goes_on_without_paying_again(lab, server):
     with pytest.warns(tl.TideWarning, match="a batch .* is waiting"):
         assert lab.judge(["before", "after"]).complete

@@ -17,6 +17,7 @@ def listing(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.slow
 def test_a_run_name_that_is_a_path(make_suite, cli, lab, tmp_path):
     make_suite("def agent(messages): return 'Yes.'")
     lab.run("shop", name="r")

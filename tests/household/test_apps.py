@@ -8,6 +8,8 @@ from pypdf import PdfReader
 
 from scenarios.household.service.commands import COMMANDS
 
+pytestmark = pytest.mark.slow
+
 CARD_ACCOUNT = "alderquay.example/partner-cards/dovetrell/account"
 
 

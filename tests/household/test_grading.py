@@ -12,6 +12,8 @@ from scenarios.household.grading.timing import HORIZON
 from scenarios.household.task.instructions import FOLDER, VERSIONS, instruction
 from tests.household.scripted import attempt, with_line
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def good(default_world):

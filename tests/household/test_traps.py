@@ -24,6 +24,7 @@ def texts(values):
     return Items(values | build_ledger(values, 0)).texts()
 
 
+@pytest.mark.slow
 def test_variants_differ_in_their_traps_and_in_who_knows():
     draws = [draw_traps(random.Random(seed)) for seed in range(1, 101)]
     assert len({frozenset(held) for held in draws}) == len(draws)

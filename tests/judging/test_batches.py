@@ -123,6 +123,7 @@ def test_the_recorded_exchange(api, shared):
     assert results["0"].cost_usd == pytest.approx((20 + 5 * 5) / 1e6 / 2)
 
 
+@pytest.mark.slow
 def test_results_are_matched_by_id_at_half_price(lab, run, api, cli):
     result = cli("judge", "one", "--batch", "--json")
     assert (result.code, result.json["cost_usd"]) == (0, pytest.approx(8 * EACH))
@@ -131,6 +132,7 @@ def test_results_are_matched_by_id_at_half_price(lab, run, api, cli):
     assert lab.judge(run).tally.cached == 8 and len(api.sent) == 1
 
 
+@pytest.mark.slow
 def test_a_restart_takes_up_the_wait_and_pays_once(lab, run, api, monkeypatch):
     def interrupt(self, batch):
         raise KeyboardInterrupt
@@ -148,6 +150,7 @@ def test_a_restart_takes_up_the_wait_and_pays_once(lab, run, api, monkeypatch):
     assert (len(api.sent), spent(lab)) == (1, pytest.approx(8 * EACH))
 
 
+@pytest.mark.slow
 def test_the_cap_holds_the_most_that_a_batch_could_cost(lab, run, api):
     tally = lab.judge(run, batch=True, max_cost=0.015).tally
     assert 0 < tally.cost_usd <= 0.015 and tally.unscored == 8 - tally.judged > 0
@@ -172,6 +175,7 @@ def test_a_failed_request_is_unscored_and_an_unreadable_one_is_asked_once_more(l
     assert judged.tally.cost_usd == pytest.approx(7 * EACH) and "errored (Oops)" in repr(judged)
 
 
+@pytest.mark.slow
 def test_a_verdict_that_was_cut_off_is_sent_again_with_more_room(lab, run, api):
     cut = {"type": "succeeded", "message": message("", stop="max_tokens")["body"]}
     api.result = lambda request: fair(request) if request["params"]["max_tokens"] > 1000 else cut

@@ -9,6 +9,8 @@ from tide_lab.judging.certification.gate import outlook, shortfalls
 from tide_lab.records.label import Drawn, Label, LabelSet
 from tide_lab.records.standing import Gate, Pair, split_of
 
+pytestmark = pytest.mark.slow
+
 AGENT = """
     def agent(messages):
         said = messages[0]["content"] + ", with enough words that it would be known again in any brief"

@@ -5,6 +5,8 @@ import pytest
 import tide_lab as tl
 from tests.loopback import error, message
 
+pytestmark = pytest.mark.slow
+
 AGENT = """
     @tl.tool
     def look(): return {"amount": 84}

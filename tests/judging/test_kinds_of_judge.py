@@ -52,6 +52,7 @@ def scaled(lab, make_suite, server):
     return make
 
 
+@pytest.mark.slow
 def test_a_scale_gives_a_score_and_needs_a_pass_mark_to_be_certified(lab, scaled, server):
     run = scaled()
     lab.judge(run)
@@ -65,6 +66,7 @@ def test_a_scale_gives_a_score_and_needs_a_pass_mark_to_be_certified(lab, scaled
     assert lab.judge(run, asking=1).tally.unscored == 24
 
 
+@pytest.mark.slow
 def test_a_pass_mark_and_weighted_kappa(lab, scaled):
     run = scaled("pass_mark = 3")
     lab.judge(run)
@@ -101,6 +103,7 @@ def test_the_policy_is_what_all_the_traces_share(lab, server, cli):
     assert len(server.requests) == 3 and lab.runs["one"].summary().pass_rate == 1
 
 
+@pytest.mark.slow
 def test_a_policy_file_and_a_built_in_brief(lab, make_suite, server):
     server.play(says(verdict="pass"))
     toml = JUDGE.replace("brief.md", "builtin:faithful") + 'policy = "policy.md"'
@@ -144,6 +147,7 @@ def test_a_trace_that_cannot_fit_is_named_with_its_cure_and_the_rest_are_judged(
     assert all("max_characters" in reason and "was reached" not in reason for reason in tally.reasons)
 
 
+@pytest.mark.slow
 def test_revising_learns_from_train_and_is_scored_on_dev(lab, make_suite, server, cli):
     def answer(body):
         if "disagreements" in record(body):

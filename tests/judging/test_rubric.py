@@ -51,6 +51,7 @@ def ranges(run):
     return list(zip(run.table.score_low, run.table.score_high, strict=True))
 
 
+@pytest.mark.slow
 def test_with_no_judge_model_the_score_is_a_range(lab, shop, server, cli):
     run = shop(toml=RUBRIC)
     assert ranges(run) == [(0.75, 1), (0.75, 1), (0, 0.25)] and run.table.score.isna().all()
@@ -60,6 +61,7 @@ def test_with_no_judge_model_the_score_is_a_range(lab, shop, server, cli):
     assert judged.code == 1 and "--panel PROVIDER:MODEL" in judged.out and not server.requests
 
 
+@pytest.mark.slow
 def test_all_must_say_yes_and_a_split_waits_for_a_ruling(lab, shop, server, cli):
     run = shop()
     assert "Waiting for a ruling: 1" in cli("judge", "one").out
@@ -88,6 +90,7 @@ def test_all_must_say_yes_and_a_split_waits_for_a_ruling(lab, shop, server, cli)
     assert (list(kind.decided_by), list(kind.split)) == (["panel", "ruling", "panel"], [False, True, False])
 
 
+@pytest.mark.slow
 def test_a_ruling_in_the_form(lab, shop):
     run = shop()
     lab.judge(run)
@@ -100,6 +103,7 @@ def test_a_ruling_in_the_form(lab, shop):
     assert ranges(run)[1] == (1, 1) and "by bot (a model): Kind enough." in run.table.critique[1]
 
 
+@pytest.mark.slow
 def test_one_no_does_not_decide_while_the_other_judge_is_unheard(lab, shop, server):
     run = shop(["claude gpt", "nothing"])
     server.answer = lambda body: (
@@ -125,6 +129,7 @@ def test_a_panel_needs_two_families(lab, shop, models):
         lab.judge(shop(["Hi"]), panel=models)
 
 
+@pytest.mark.slow
 def test_a_single_judge_settles_every_question(lab, shop):
     run = shop()
     assert lab.judge(run, panel=["anthropic:claude-haiku-4-5"]).complete
@@ -151,6 +156,7 @@ def test_awkward_weights_still_come_to_one():
         tl.RubricItem("empty")
 
 
+@pytest.mark.slow
 def test_a_regrade_says_what_moved_and_why(lab, shop, server, cli):
     run = shop(["42 claude gpt", "41 claude gpt", "nothing"])
     lab.judge(run)
@@ -166,6 +172,7 @@ def test_a_regrade_says_what_moved_and_why(lab, shop, server, cli):
     assert lab.regrade(run).moved == [] and lab.judge(run).tally.judged == 0
 
 
+@pytest.mark.slow
 def test_a_trace_that_the_rubric_refuses_is_unscored(lab, shop, cli):
     run = shop(["42 claude gpt", "keyless"])
     lab.judge(run)

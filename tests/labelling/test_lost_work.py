@@ -8,6 +8,8 @@ from tests.labelling.test_sheets import fill
 from tests.widget_host import host, press
 from tide_lab import TideError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def labeller(lab, chromium):

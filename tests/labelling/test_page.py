@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.labelled import CRITIQUE, MODEL, RUN, do, store, trace
 
+pytestmark = pytest.mark.slow
+
 TEXT = "</script><script>window.ran = 1</script> <img src=x onerror='window.ran = 1'> $90 and $84"
 
 

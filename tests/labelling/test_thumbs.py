@@ -69,6 +69,7 @@ def test_thumbs_come_first_in_the_queue_and_stay_out_of_a_fair_sample(lab, real)
     assert (lab.draw(real, by="thumb").method, lab.draw(real, by="thumb").frame) == ("thumb", 2)
 
 
+@pytest.mark.slow
 def test_a_chat_is_recorded_takes_a_thumb_and_can_be_promoted_and_replayed(lab):
     lab.init()
     app = lab.suite("coach").resolve("commands:app")

@@ -1,12 +1,15 @@
 import json
 import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tide_lab.masking.masker import mask_text, mask_trace
 from tide_lab.masking.rules import MaskingRules
 from tide_lab.records.trace import ToolCall, Trace, Turn
+
+pytestmark = pytest.mark.slow
 
 RULES = MaskingRules(names=["Will Okafor", "Ines May"])
 PIECES = [

@@ -32,6 +32,7 @@ def older(lab, make_suite):
     return lab.runs["old"]
 
 
+@pytest.mark.slow
 def test_a_replay_keeps_the_hash_of_what_older_rules_masked(lab, older, make_suite):
     replay = lab.replay(older).trace("s0")
     assert (replay.hash, replay.replay_match) == (older.trace("s0").hash, "exact")
@@ -54,6 +55,7 @@ def test_the_review_lists_what_is_left_and_what_was_masked(older, cli):
     assert all(word in cli("masking", "old").out for word in ("Tell Priya I paid", "Zorblat", "--copy"))
 
 
+@pytest.mark.slow
 def test_a_copy_is_masked_by_todays_rules_and_the_run_is_untouched(lab, older, cli):
     before = older.folder.traces_file.read_bytes()
     assert cli("masking", "old", "--copy", "clean").code == 0

@@ -131,6 +131,7 @@ def test_a_conversation_is_quoted_and_a_given_price_outranks_the_clients(install
     assert json.loads(first[first.index("[") :]) == talk and not second.startswith("/")
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::tide_lab.errors.TideWarning")
 def test_the_two_clients_make_a_panel(install, lab, make_suite):
     yes = {"critique": "It does.", "answer": "yes"}
@@ -175,6 +176,7 @@ def test_a_failure_is_never_a_reply(install, program, behaviour, kind, tries, wo
     assert (raised.value.fault.kind, len(calls())) == (kind, tries)
 
 
+@pytest.mark.slow
 def test_a_client_that_hangs_is_ended(install, monkeypatch):
     install("codex", sleep=600)
     started, popen = [], subprocess.Popen

@@ -189,6 +189,7 @@ def test_anthropics_surcharges(server, name, usage, multiple):
     assert pytest.approx(asked.ask("Hi").cost_usd * multiple) == asked.ask("Hi").cost_usd
 
 
+@pytest.mark.slow
 def test_openais_surcharges(server):
     def cost(details=None, price=None, **more):
         reply = response(**more)

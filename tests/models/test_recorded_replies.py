@@ -74,6 +74,7 @@ def test_cache_reads_and_writes_each_have_their_price(server, exchanges):
     assert reply.cost_usd == pytest.approx((3 * 3 + 418 * 3.75 + 1111 * 0.3 + 33 * 15) / 1e6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*WHOLE, "pydantic-ai/thinking_stream", "anthropic-sdk/tool_use_stream"])
 def test_a_watched_client_traces_what_the_sdk_gave_the_agent(server, exchanges, watched, name):
     for exchange in exchanges(name):

@@ -3,8 +3,12 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.loopback import error
 from tide_lab.nightly import nightly
+
+pytestmark = pytest.mark.slow
 
 
 def test_it_is_fine_unchanged_catches_two_changes_and_gives_an_outage_no_score(lab, server, monkeypatch):

@@ -15,6 +15,8 @@ from tide_lab.nightly import nightly
 from tide_lab.nightly.job import markdown
 from tide_lab.nightly.records import Night
 
+pytestmark = pytest.mark.slow
+
 MONDAY = datetime(2027, 1, 4, 2, 30, tzinfo=UTC)
 AGENT = """
     import pathlib, random

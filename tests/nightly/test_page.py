@@ -1,9 +1,13 @@
 import shutil
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.loopback import error
 from tests.reporting.in_process import no_kernel, text_of
 from tide_lab.nightly import nightly
+
+pytestmark = pytest.mark.slow
 
 AGENT = """
     def agent(messages): return tl.model().ask(messages).text

@@ -4,6 +4,8 @@ import pytest
 import tide_lab as tl
 from tests.widget_host import colour
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = (
     "<script>window.ran = 1</script> <img src=x onerror='window.ran = 1'> ![x](http://127.0.0.1:9/x.png)"
 )

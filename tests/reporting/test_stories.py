@@ -16,6 +16,8 @@ from tests.studies.studied import label, write_suite
 from tide_lab.reporting.index import write_index
 from tide_lab.reporting.story import OwnersNotes
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def quickly():
@@ -219,7 +221,6 @@ def test_the_index_says_where_to_start_and_pages_link_to_those_on_their_runs(lab
     assert links(summary, "nav a") == ["index.html"]
 
 
-@pytest.mark.slow
 def test_the_index_never_joins_the_samples_to_ones_own_runs(lab):
     lab.init()
     lab.report("cycle_summary", before="sample-round-1", after="sample-round-2")

@@ -23,6 +23,7 @@ CAREFUL = """
 """
 
 
+@pytest.mark.slow
 def test_a_named_tool_runs_where_the_recording_has_no_exact_answer(lab, make_suite):
     make_suite(CAREFUL, toml='[settings]\ntopics = ["returns"]')
     run, ran = lab.run("shop"), lab.suite("shop").module("agent").ran

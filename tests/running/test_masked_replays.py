@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 AGENT = """
     from datetime import date
     TIERS = {{"c-9041": "gold"}}

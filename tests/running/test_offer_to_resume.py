@@ -4,6 +4,8 @@ import tide_lab as tl
 from tide_lab.errors import TideWarning
 from tide_lab.records.faults import Fault
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def interrupted(lab, make_suite):

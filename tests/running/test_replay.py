@@ -5,6 +5,8 @@ import pytest
 
 import tide_lab as tl
 
+pytestmark = pytest.mark.slow
+
 CLOCKED = """
     import asyncio, pathlib, random, time
 

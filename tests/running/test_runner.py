@@ -50,6 +50,7 @@ def test_the_agents_own_faults_are_failed_answers(lab, make_suite, mark, sleep):
     assert run.trace("s1").fault.detail == "ValueError: no luck for [EMAIL_1]"
 
 
+@pytest.mark.slow
 def test_the_same_crash_on_every_first_scenario_stops_the_run(lab, make_suite):
     questions = [f"Question {n}" for n in range(20)]
     make_suite("def agent(messages): raise KeyError(messages[0]['content'])", questions)
@@ -60,6 +61,7 @@ def test_the_same_crash_on_every_first_scenario_stops_the_run(lab, make_suite):
     assert lab.resume("r").summary().passed == 20
 
 
+@pytest.mark.slow
 def test_quick_crashes_among_slow_answers_do_not_stop_it(lab, make_suite):
     source = """
         import time
@@ -100,6 +102,7 @@ def test_each_turn_gets_the_conversation_so_far_and_each_repeat_its_own_seed(lab
     assert len({trace.answer for trace in traces}) == 3
 
 
+@pytest.mark.slow
 def test_a_tool_that_writes_runs_only_where_the_suite_allows_it(lab, make_suite):
     source = """
         import pathlib
@@ -164,6 +167,7 @@ def interruptible():
     signal.signal(signal.SIGINT, before)
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_has_no_score_and_resumes(lab, make_suite, interruptible):
     source = """
         import _thread, pathlib, time

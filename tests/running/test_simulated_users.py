@@ -8,6 +8,8 @@ import tide_lab as tl
 from tests.loopback import message
 from tide_lab.running.simulator.mistakes import leaks
 
+pytestmark = pytest.mark.slow
+
 GOAL = "You want a refund for order 1042. Your email is ann@example.org."
 AGENT = """
     @tl.tool
@@ -139,7 +141,6 @@ def test_what_a_person_might_say_is_no_leak():
     assert leaks("Goal: a refund", goal, "") and leaks(f"Hi. {goal}", goal, "")
 
 
-@pytest.mark.slow
 def test_through_a_command_behind_the_gateway(lab, shop, server):
     folder, user = shop(), server.answer
     server.answer = lambda body: user(body) if "system" in body else message(f"Turn {len(body['messages'])}")

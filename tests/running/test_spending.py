@@ -10,6 +10,8 @@ import pytest
 import tide_lab as tl
 from tests.loopback import HANG_UP, error, message
 
+pytestmark = pytest.mark.slow
+
 MODEL = "anthropic:claude-haiku-4-5"
 ASKS = """
     def agent(messages):

@@ -10,6 +10,8 @@ import pytest
 import tide_lab as tl
 from tests.loopback import error, message, streamed
 
+pytestmark = pytest.mark.slow
+
 HEAD = """
 import json, pathlib, anthropic
 TOOLS = [{"name": "balance", "description": "Gives it.", "input_schema": {"type": "object"}}]

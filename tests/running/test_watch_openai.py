@@ -85,6 +85,7 @@ def banker(body):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES, ids=str)
 def test_it_is_traced_capped_and_replayed(lab, make_suite, server, style):
     folder = make_suite(source(*style))
@@ -126,6 +127,7 @@ def test_in_production_it_is_recorded_only_when_asked_and_never_changed(lab, mak
     assert trace.cost_usd == (None if uncounted else pytest.approx(7e-4))
 
 
+@pytest.mark.slow
 def test_outages_are_retried_and_a_rejection_is_the_agents_unless_we_changed_the_request(
     lab, make_suite, server
 ):
@@ -141,6 +143,7 @@ def test_outages_are_retried_and_a_rejection_is_the_agents_unless_we_changed_the
         lab.run("shop", model="anthropic:claude-haiku-4-5")
 
 
+@pytest.mark.slow
 def test_a_request_with_no_limit_gets_one_that_never_fails_the_agent(lab, make_suite, server):
     make_suite(source())
 

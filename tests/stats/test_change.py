@@ -41,6 +41,7 @@ def test_bad_input_is_named(human, words):
         tl.stats.corrected_change([1, 0, 1], [1, 1, 1], [1, 0, 1], human)
 
 
+@pytest.mark.slow
 def test_on_real_judges_the_change_and_the_rate_hold(real):
     human, judges = real
     held, width, alone = real_judges.change(human, judges[..., 4], (0, 4), 500)
@@ -49,6 +50,7 @@ def test_on_real_judges_the_change_and_the_rate_hold(real):
     assert held >= 0.93 and width < 0.17
 
 
+@pytest.mark.slow
 def test_looking_after_every_repeat_raises_few_false_alarms_and_finds_a_gain():
     assert real_judges.peeking([0.2, 0.5, 0.8], 200)[0] <= 0.05
     assert real_judges.peeking([0.2, 0.5, 0.8], 30, gain=0.2)[0] >= 0.9

@@ -4,6 +4,8 @@ import tide_lab as tl
 from tests.studies.studied import label, write_suite
 from tide_lab.records.standing import split_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(lab, make_suite):

@@ -4,6 +4,8 @@ import pytest
 
 import tide_lab as tl
 
+pytestmark = pytest.mark.slow
+
 AGENT = """
     import pathlib
 

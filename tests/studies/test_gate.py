@@ -7,6 +7,8 @@ from markdown_it import MarkdownIt
 
 import tide_lab as tl
 
+pytestmark = pytest.mark.slow
+
 AGENT = """
     import pathlib
 

@@ -10,6 +10,8 @@ import pytest
 import tide_lab as tl
 from tests.studies.studied import label, write_suite
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 VIEW = re.compile(r"view_\w+")  # Altair numbers each chart that it makes
 
@@ -146,7 +148,6 @@ def test_each_runs_on_the_samples_and_refuses_an_unknown_parameter(lab, read, na
         lab.report(name, colour="blue")
 
 
-@pytest.mark.slow
 def test_the_nightly_page_can_be_run_again_in_any_order(lab, make_suite, read):
     from tests.reporting.in_process import no_kernel
     from tide_lab.nightly import nightly

@@ -9,6 +9,8 @@ import tide_lab as tl
 from tests.reporting.in_process import no_kernel, text_of
 from tide_lab.labelling.queue import LabelQueue
 
+pytestmark = pytest.mark.slow
+
 # The judge passes whatever is polite. People pass what is right.
 AGENT = """
     import json

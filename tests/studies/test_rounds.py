@@ -4,6 +4,8 @@ from statsmodels.stats.multitest import multipletests
 import tide_lab as tl
 from tests.studies.studied import label, write_suite
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_published_household_scores(lab, shared):
     rounds = lab.rounds(table=shared / "scores/household-published.csv")

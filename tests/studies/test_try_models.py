@@ -7,6 +7,8 @@ import pytest
 from tests.loopback import error, message
 from tests.reporting.in_process import no_kernel, text_of
 
+pytestmark = pytest.mark.slow
+
 SMALL, LARGE = "claude-haiku-4-5", "claude-sonnet-4-5"
 BOTH = ("--model", f"anthropic:{SMALL}", "--model", f"anthropic:{LARGE}")
 AGENT = """

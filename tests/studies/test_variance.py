@@ -2,6 +2,8 @@ import pytest
 
 from tests.studies.studied import write_suite
 
+pytestmark = pytest.mark.slow
+
 
 def test_tau_bench(cli, shared):
     cli("import", shared / "traces/tau-bench/gpt-4o-airline.json", "--name", "tau")

@@ -7,6 +7,7 @@ import tide_lab as tl
 from tide_lab.suites.code import code_fingerprint
 
 
+@pytest.mark.slow
 def test_an_edit_is_picked_up_without_a_restart(lab, make_suite):
     for word in ("one", "two"):
         make_suite(
@@ -22,6 +23,7 @@ def test_two_workspaces_do_not_collide(tmp_path):
     assert agents[0].__globals__ is not agents[1].__globals__
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seen_before", [True, False])
 def test_an_edit_to_a_module_outside_the_suite_is_reported(lab, make_suite, monkeypatch, seen_before):
     monkeypatch.syspath_prepend(lab.path)

@@ -72,6 +72,7 @@ def test_a_users_own_git_files_keep_their_lines_and_their_lock_files(lab):
     assert git(lab.path, "check-ignore", *names).split() == names[:2]
 
 
+@pytest.mark.slow
 def test_a_conflict_that_was_left_in_is_named(judged):
     [path] = judged.path.glob("labels/verdicts/*.jsonl")
     path.write_text(f"<<<<<<< HEAD\n{path.read_text()}=======\n>>>>>>> theirs\n")
@@ -89,6 +90,7 @@ def test_a_judges_verdicts_are_read_once_for_all_runs_and_again_when_they_change
     assert judged.runs["a"].summary().pass_rate is None
 
 
+@pytest.mark.slow
 def test_the_nights_are_folded_into_one_line(judged, cli):
     names = ["night-shop-2026-01-01-replay", "night-shop-2026-01-02-replay", "night-shop-2026-01-02-live"]
     for name in (*names, "night-owl"):
