@@ -19,6 +19,7 @@ from tide_lab.records.faults import Fault
 from tide_lab.records.trace import ModelCall, Usage
 
 _LONGEST_PAUSE = 20.0
+_UNCONFIGURED = ModelConfig()
 _TIGHT_CAP = Usage(output_tokens=250_000)  # a cap that one wave of long-thinking calls could pass
 
 
@@ -42,7 +43,7 @@ class Meter:
         return vars(self) | {"_first_calls": {}}
 
     def config(self, name: str) -> ModelConfig:
-        return self._models.get(name) or self._models.get(name.partition(":")[2]) or ModelConfig()
+        return self._models.get(name) or self._models.get(name.partition(":")[2]) or _UNCONFIGURED
 
     def cost(self, name: str, usage: Usage, billing: Mapping[str, Any] | None = None) -> float | None:
         """An unknown price is refused under a cap: read as $0, it would be a cap that never fires."""

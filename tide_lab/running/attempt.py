@@ -20,7 +20,6 @@ from tide_lab.records.faults import Fault, FaultKind
 from tide_lab.records.files import NO_ROOM
 from tide_lab.records.scenario import Scenario
 from tide_lab.records.trace import ModelCall, ToolCall, Trace, Turn
-from tide_lab.running.gateway.function_worker import takes_session
 from tide_lab.running.guard import marked_names
 from tide_lab.running.history import Message, for_agent, tool_messages
 from tide_lab.running.recorder import Recorder
@@ -123,7 +122,7 @@ class Attempt(Recorder):
     def ask(self, messages: list[Message]) -> str:
         """The agent's answer to one turn."""
         agent = self.run_context.agent
-        answer = agent(messages, session=self.session) if takes_session(agent) else agent(messages)
+        answer = agent(messages, session=self.session) if self.run_context.takes_session else agent(messages)
         if inspect.isawaitable(answer):
             loop = agent_loop()
             self._blocked_before, self._loop = loop.blocked_seconds, loop

@@ -9,6 +9,7 @@ from tide_lab.errors import TideError
 from tide_lab.models.meter import Meter
 from tide_lab.models.model import OFFLINE, Model
 from tide_lab.records.run_folder import RunInfo
+from tide_lab.running.gateway.function_worker import takes_session
 from tide_lab.running.simulator.user import SimulatedUser
 from tide_lab.suites.agent_config import AgentConfig
 from tide_lab.suites.code import refuse_stale_modules
@@ -36,6 +37,7 @@ class RunContext:
         }
         if isinstance(agent, str):
             self.agent: Callable[..., Any] = suite.resolve(agent)
+            self.takes_session = takes_session(self.agent)
             refuse_stale_modules(suite.import_roots, self.agent)
         for name in info.settings.get(suite.config.model_setting or "") or [None]:
             self.model(name).check_price()
