@@ -229,3 +229,17 @@ def test_bad_input_is_refused_and_leaves_nothing(lab, arguments, complaint):
 def test_the_three_edits_do_nothing_outside_a_run():
     marked = tl.tool(writes=True)(lambda amount: amount + 1)
     assert (marked(1), tl.settings(), tl.now().tzinfo is not None) == (2, {}, True)
+
+
+def test_thread_local_state_does_not_reach_the_next_scenario(lab, make_suite):
+    source = """
+        import threading
+
+        local = threading.local()
+
+        def agent(messages):
+            local.asked = getattr(local, "asked", 0) + 1
+            return str(local.asked)
+    """
+    make_suite(source, questions=["One?", "Two?", "Three?"])
+    assert list(lab.run("shop", concurrency=1).table.answer) == ["1", "1", "1"]
