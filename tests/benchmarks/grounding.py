@@ -61,7 +61,9 @@ def main(paths):
     print("|---|---|---|---|---|---|---|---|")
     for path in paths:
         traces = list(read_traces(path))
-        checker, started = Checker(None, everything=True), time.perf_counter()
+        checker = Checker(None, everything=True)
+        checker.check(traces[0])  # leaves imports out of the time
+        started = time.perf_counter()
         for trace in traces:
             checker.check(trace)
         each = (time.perf_counter() - started) / len(traces)

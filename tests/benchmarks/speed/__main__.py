@@ -88,7 +88,7 @@ def opening(size=10_000):
 
 def growing():
     small, large = (measure("tide_lab", "scale", size) for size in (10_000, 100_000))
-    print(f"Import, twelve checks and compare: {large['seconds'] / small['seconds']:.1f}× the time")
+    print(f"Import, the built-in checks and compare: {large['seconds'] / small['seconds']:.1f}× the time")
     for size, took in (("10,000", small), ("100,000", large)):
         print(f"  {size} traces: {took['seconds']:.1f} s, {took['megabytes']:.0f} MB")
 

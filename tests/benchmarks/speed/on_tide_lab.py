@@ -112,7 +112,7 @@ def transcript(number, passes):
 
 
 def scale(folder, size):
-    """Two runs of half the size each: imported, checked twelve ways, and compared."""
+    """Two runs of half the size each: imported, put through the built-in checks, and compared."""
     lab = tl.Lab(folder)
     Path(folder, "scenarios/all").mkdir(parents=True)
     turned_on = "currency_format = true\naccount_number = true\nrisky_product = true"
@@ -125,7 +125,7 @@ def scale(folder, size):
 
     def study(names):
         runs = [lab.import_traces(Path(folder, f"{name}.jsonl"), name=name, suite="all") for name in names]
-        assert all(lab.check(run).check.nunique() == 12 for run in runs)
+        assert all({"figure_grounding", "risky_product"} <= set(lab.check(run).check) for run in runs)
         assert lab.compare(*runs).fixed
 
     study([write("warm-a", 20, 5), write("warm-b", 20, 7)])
