@@ -4,6 +4,7 @@ import io
 import os
 import subprocess
 import tarfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -63,7 +64,7 @@ def test_its_nightly_job(released):
 
     released.pin(released.run("coach", name="few", model="offline", only="job=standing"))
     with no_kernel():
-        night, path = nightly(released, "coach")
+        night, path = nightly(released, "coach", now=datetime(2027, 1, 4, tzinfo=UTC))
     assert night.outcome == "fine" and "coach" in text_of(path)
 
 

@@ -146,6 +146,12 @@ def test_ids_stay_text_in_the_summary():
     assert r"\<img src=x\>, \[a\](b)" in said
 
 
+def test_a_stand_in_gives_the_same_standard_whenever_it_is_pinned(lab, shop):
+    first, second = (lab.runs[lab.pin("base").config.nightly.standard] for _ in range(2))
+    assert first.name != second.name and first.info.seed == second.info.seed
+    assert list(first.table.passed) == list(second.table.passed)
+
+
 def test_a_break_must_repeat_and_pinning_again_accepts_it(lab, shop):
     assert [night(lab, day).outcome for day in range(3)] == ["fine"] * 3
     shop('b = ""')

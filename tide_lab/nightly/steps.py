@@ -102,7 +102,10 @@ class Steps(RunSeries):
         return grader
 
     def _finished(self, name: str, start: Callable[..., Run], source: str, **options: Any) -> Run:
-        seed = int(digest(name)[:6], 16)  # a stand-in must vary between runs, as a model would
+        # A stand-in must vary between runs, as a model would, but not with the clock,
+        # on which a standard's name depends.
+        is_standard = name.startswith(self.name("baseline", ""))
+        seed = int(digest("standard" if is_standard else name)[:6], 16)
         run = self.run(start, source, name, model=self.suite.config.nightly.model, seed=seed, **options)
         if run.missing:
             cause = run.info.stopped.detail if run.info.stopped else "it was stopped"
