@@ -8,7 +8,7 @@ import tomlkit
 from tide_lab.errors import TideError, TideWarning
 from tide_lab.nightly.steps import Steps
 from tide_lab.records import files
-from tide_lab.records.base import digest, utc_now
+from tide_lab.records.base import utc_now
 from tide_lab.records.run import Run
 from tide_lab.suites.scaffold import stop_ignoring
 from tide_lab.suites.suite import Suite
@@ -25,7 +25,7 @@ def pin(lab: "StudyingVerbs", suite: Suite, run: Run) -> None:
     steps, config = Steps(lab, suite), suite.config.nightly
     # The name holds until the pin succeeds, so that pinning again after an outage pays for nothing twice.
     plan = [run.name, str(run.info.created), config.pinned, suite.version, suite.settings(), config.model]
-    standard = steps.replay(run.name, steps.name("baseline", digest(plan)[:6]), config.repeats, probe=True)
+    standard = steps.new_standard(run.name, plan, probe=True)
     comparison = lab.compare(run, standard, grader=steps.score([standard, run]).name)
     document = tomlkit.parse(read_text(suite.file))
     document.setdefault("nightly", tomlkit.table()).update(

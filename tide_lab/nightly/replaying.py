@@ -4,7 +4,6 @@ from tide_lab.nightly.gate import Gate, Readings
 from tide_lab.nightly.records import Night
 from tide_lab.nightly.steps import Steps
 from tide_lab.nightly.trend import Trend
-from tide_lab.records.base import digest
 from tide_lab.records.run import Run
 from tide_lab.wording import counted, first_few
 
@@ -13,11 +12,7 @@ def replay_and_gate(steps: Steps, gate: Gate, night: Night, earlier: list[Night]
     lab, suite, config = steps.lab, steps.suite, steps.suite.config.nightly
     pinned, promoted = steps.pinned(), lab.runs.get(f"{suite.name}-promoted")
     trusted = _standard(steps, earlier)
-    if trusted:
-        standard = trusted
-    else:
-        name = steps.name("baseline", digest([night.pin, night.name])[:6])
-        standard = steps.replay(pinned.name, name, config.repeats)
+    standard = trusted or steps.new_standard(pinned.name, [night.pin, night.name])
     references = [standard, *(lab.runs[name] for name in _promoted_references(earlier, standard.name))]
     sources = {"replay": pinned.name} | ({"promoted": promoted.name} if promoted else {})
     tonight = [steps.replay(source, steps.name(night.name, part), 1) for part, source in sources.items()]

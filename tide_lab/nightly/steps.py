@@ -80,16 +80,29 @@ class Steps(RunSeries):
                         return run
         return None
 
+    def new_standard(self, source: str, plan: object, probe: bool = False) -> Run:
+        """It is named after `plan`, which holds a time, so it is not seeded by its name."""
+        name, repeats = self.name("baseline", digest(plan)[:6]), self.suite.config.nightly.repeats
+        return self.replay(source, name, repeats, probe=probe, seeded_by="standard")
+
     def replay(
-        self, source: str, name: str, repeats: int, only: Sequence[str] | None = None, probe: bool = False
+        self,
+        source: str,
+        name: str,
+        repeats: int,
+        only: Sequence[str] | None = None,
+        probe: bool = False,
+        seeded_by: str = "",
     ) -> Run:
         """Without `probe`, an agent that always crashes is scored: against a standard, it has regressed."""
         options = {"repeats": repeats, "only": only, "crash_probe": probe, "suite": self.suite.name}
-        return self._finished(name, self.lab.replay, source, settings=self.suite.settings(), **options)
+        return self._finished(
+            name, self.lab.replay, source, seeded_by or name, settings=self.suite.settings(), **options
+        )
 
     def live(self, name: str, repeats: int = 1, only: Sequence[str] | None = None) -> Run:
         options = {"repeats": repeats, "only": only, "crash_probe": False}
-        return self._finished(name, self.lab.run, self.suite.name, **options)
+        return self._finished(name, self.lab.run, self.suite.name, name, **options)
 
     def score(self, runs: Sequence[Run]) -> Grader:
         """Has the runs graded together by the first one's grader, and raises NoScore unless each has a score."""
@@ -101,11 +114,10 @@ class Steps(RunSeries):
                 raise NoScore(f"{run.name}: {summary.finding}")
         return grader
 
-    def _finished(self, name: str, start: Callable[..., Run], source: str, **options: Any) -> Run:
-        # A stand-in must vary between runs, as a model would, but not with the clock,
-        # on which a standard's name depends.
-        is_standard = name.startswith(self.name("baseline", ""))
-        seed = int(digest("standard" if is_standard else name)[:6], 16)
+    def _finished(
+        self, name: str, start: Callable[..., Run], source: str, seeded_by: str, **options: Any
+    ) -> Run:
+        seed = int(digest(seeded_by)[:6], 16)  # a stand-in must vary between runs, as a model would
         run = self.run(start, source, name, model=self.suite.config.nightly.model, seed=seed, **options)
         if run.missing:
             cause = run.info.stopped.detail if run.info.stopped else "it was stopped"
