@@ -129,10 +129,17 @@ class Run:
     @property
     def model_unseen(self) -> str:
         """A warning if the run names a model, and the agent answered with no call that was seen; otherwise empty."""
-        answered = any(not row.fault for row in self.rows.values())
-        if self.info.kind == "import" or not self.info.model or self.models or not answered:
+        info = self.info
+        if (
+            info.kind == "import"
+            or not info.model
+            or self.models
+            or all(row.fault for row in self.rows.values())
+        ):
             return ""
-        return f"No model call of the agent was seen, so the answers may not be from the model '{self.info.model}'."
+        return (
+            f"No model call of the agent was seen, so the answers may not be from the model '{info.model}'."
+        )
 
     def traces(self) -> Iterator[Trace]:
         """Every trace, read one at a time."""

@@ -23,15 +23,15 @@ def until_clear(lab: "StudyingVerbs", before: Run, after: Run, most: int, series
             f"'{before.name}' and '{after.name}' have no scenario in common, so they cannot be paired"
         )
     stored = _repeats(before, scenarios)
-    can_run = not _why_not_today(before, after)
-    if stored < 2 and not can_run:
-        raise _needs_repeats(before, most, _why_not_today(before, after))
+    why_not = _why_not_today(before, after)
+    if stored < 2 and why_not:
+        raise _needs_repeats(before, most, why_not)
     grader = after.grader()
     if not grader.asks_a_model and grader.kind != "checks":
         raise TideError(f"new answers cannot be graded by {grader.title}; name a judge as the suite's grader")
     with after.folder.locked():
         after.folder.write(after.info.model_copy(update={"until_clear": True}))
-    control = can_run and stored < most
+    control = not why_not and stored < most
     if control:
         before = _control(lab, before, after, scenarios, series, most)
     for repeats in range(1, (most if control else min(most, stored)) + 1):

@@ -21,6 +21,7 @@ _INJECTED = (
     "[Request interrupted by user",
     "<bash-",
 )
+_ADDED = "messages that the client added for the user"
 _ASIDE = re.compile(r"<(system-reminder|task-notification|ide_\w+)>.*?</\1>", re.DOTALL)
 _COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 
@@ -81,13 +82,13 @@ def _messages(events: list[Any], source: Source) -> list[dict[str, Any]]:
         if event.get("isSidechain") or event.get("parent_tool_use_id"):
             source.skipped["messages of subagents"] += 1
         elif event.get("isMeta") or event.get("isCompactSummary"):
-            source.skipped["messages that the client added for the user"] += 1
+            source.skipped[_ADDED] += 1
         elif message.get("role") == "user":
             command = " ".join(_COMMAND.findall(text)).strip() if text.startswith("<command-") else ""
             if content := _from_the_user(message.get("content")):
                 messages.append({"timestamp": event.get("timestamp"), **message, "content": content})
             elif not command:
-                source.skipped["messages that the client added for the user"] += 1
+                source.skipped[_ADDED] += 1
         elif (begun := replies.get(as_id(message.get("id")))) and isinstance(message.get("content"), list):
             # Claude Code writes each block of a reply as an event, with the whole reply's usage.
             begun |= {**message, "content": begun["content"] + message["content"]}
