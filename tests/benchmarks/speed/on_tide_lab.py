@@ -125,7 +125,7 @@ def scale(folder, size):
 
     def study(names):
         runs = [lab.import_traces(Path(folder, f"{name}.jsonl"), name=name, suite="all") for name in names]
-        assert all({"figure_grounding", "risky_product"} <= set(lab.check(run).check) for run in runs)
+        assert all(lab.check(run).check.nunique() == 13 for run in runs)
         assert lab.compare(*runs).fixed
 
     study([write("warm-a", 20, 5), write("warm-b", 20, 7)])
