@@ -14,7 +14,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from pyarrow import parquet
 
 import tide_lab as tl
-from tests.exchange.test_dialects import ANSWERS, ARGS, CHAT, GIST, OUT, A, Q, agent, gist, observation, user
+from tests.exchange.lamp import ARGS, GIST, OUT, A, Q, agent, gist, user
+from tests.exchange.test_dialects import ANSWERS, CHAT, observation
 from tests.loopback import message
 from tide_lab.exchange import json_stream, limits, source
 from tide_lab.exchange.importing import read_traces
