@@ -4,6 +4,7 @@ import fnmatch
 import json
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -60,6 +61,7 @@ class Knowledge:
         self.keys: set[str] = set()
         self.guesses: set[str] = set()
         self.asked: list[str] = []  # the user's messages, the goal and the reference answer
+        self.in_definitions: tuple[str, ...] = ()  # the texts in the tool definitions
         self._things: set[str] = set()  # what tool outputs name as a merchant, a product or a place
         self._met: list[str] = []  # every value, in the order of the walk
         self._extents: dict[int, tuple[Any, Place, int, int]] = {}  # by container: its part of that list
@@ -76,23 +78,8 @@ class Knowledge:
             for name in names:
                 if self.learn_text(name).guesses and " " in name:
                     self._note_guesses(name, outer)
-            found = [self._place(name, parent, outer, names) for name in names]
-            self._places[names, parent, outer] = found
+            found = self._places[names, parent, outer] = _places_of(names, parent, outer, self.keeps)
         return found
-
-    def _place(self, key: str, parent: str, outer: Role | None, holder: Iterable[Any]) -> Place:
-        under, role = _under(key, parent)
-        if outer is None:
-            return under, None
-        if self.keeps and (self.keeps(key) or self.keeps(f"{parent}.{key}")):
-            return under, "keep"
-        if outer == "keep" and role in ("text", "id", "records", "label"):
-            return under, "keep"
-        if outer == "tag" and role == "text":
-            return under, "tag"
-        if outer == "birth" and role in ("text", "label") and key.lower() not in ("type", "format", "source"):
-            return under, "birth"
-        return under, settle(role, holder, parent) if role in ("bare name", "city", "line") else role
 
     def learn(self, value: Any, key: str = "", role: Role | None = "text", depth: int = 0) -> None:
         """Walks any data. With no role, as in a JSON schema, the keys say nothing about the values."""
@@ -232,8 +219,10 @@ class Knowledge:
         tagged = outside(reading.placeholders, run_finder(self.finder, text)) if self.finder and text else ()
         if tagged:
             clues = reading.clues.union(*(finding.keys for finding in tagged))
-            reading = reading._replace(clues=clues, findings=(*tagged, *reading.findings))
+            reading = replace(reading, clues=clues, findings=(*tagged, *reading.findings))
         self.readings[text] = reading
+        if not reading.teaches:
+            return reading
         for finding in reading.findings:
             if finding.kind:
                 self._learn_finding(finding, text[finding.start : finding.end], finding in tagged)
@@ -309,6 +298,26 @@ class Knowledge:
 def _label_tokens(value: str) -> tuple[str, ...]:
     tokens = tuple(tokens_of(value))
     return tokens if len(tokens) <= 6 and TRANSFER.isdisjoint(tokens) else ()
+
+
+@lru_cache(maxsize=256)
+def _places_of(names: tuple[str, ...], parent: str, outer: Role | None, keeps: Any) -> list[Place]:
+    return [_place(name, parent, outer, names, keeps) for name in names]
+
+
+def _place(key: str, parent: str, outer: Role | None, holder: Iterable[Any], keeps: Any) -> Place:
+    under, role = _under(key, parent)
+    if outer is None:
+        return under, None
+    if keeps and (keeps(key) or keeps(f"{parent}.{key}")):
+        return under, "keep"
+    if outer == "keep" and role in ("text", "id", "records", "label"):
+        return under, "keep"
+    if outer == "tag" and role == "text":
+        return under, "tag"
+    if outer == "birth" and role in ("text", "label") and key.lower() not in ("type", "format", "source"):
+        return under, "birth"
+    return under, settle(role, holder, parent) if role in ("bare name", "city", "line") else role
 
 
 @lru_cache(maxsize=4096)

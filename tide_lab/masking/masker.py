@@ -1,15 +1,11 @@
 """Masks a finished trace: one pass to learn what is personal, one to replace it."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
-from operator import is_
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel
-
-from tide_lab.masking.fields import Role
 from tide_lab.masking.findings import key_of
 from tide_lab.masking.learning import NAMES_A_THING, Knowledge
 from tide_lab.masking.placeholders import PLACEHOLDERS_ALONE, Numbering, Spared
@@ -17,11 +13,9 @@ from tide_lab.masking.replacing import Replacer, Span
 from tide_lab.masking.rules import MaskingRules
 from tide_lab.masking.seals import Seals
 from tide_lab.masking.shapes import asks_birth_date
+from tide_lab.masking.visiting import visit_trace
 from tide_lab.masking.vocabulary import BY_SHAPE, BY_SUITE, KEPT, Vocabulary
-from tide_lab.records.trace import ModelCall, ToolCall, Trace
-
-M = TypeVar("M", bound=BaseModel)
-Visit = Callable[[Any, str, Role | None], Any]
+from tide_lab.records.trace import Trace
 
 _MOST_PASSES = 6
 _YOUNGEST = 2  # years: in reply to "date of birth?", a later date is taken for some other date
@@ -105,8 +99,8 @@ class Masker:
         for _ in range(_MOST_PASSES):
             if not (suspects := masker._replacer.suspects):
                 break
-            tools = not suspects.isdisjoint(_in_definitions(trace))
-            if (masked := _visit(trace, masker._replacer.data, tools)) is trace:
+            tools = not suspects.isdisjoint(masker._learnt.in_definitions)
+            if (masked := visit_trace(trace, masker._replacer.data, tools)) is trace:
                 break
             given = {value: mark for value, mark in masker._numbering.given.items() if mark}
             self.given |= given
@@ -146,14 +140,15 @@ def learn_from(sources: Iterable[Any], rules: MaskingRules) -> Knowledge:
     """What some traces, or any other data, show to be personal."""
     learnt = Knowledge(rules)
 
-    def learn(value: Any, key: str, role: Role | None) -> Any:
+    def learn(value: Any, key: str, role: Any) -> Any:
         learnt.learn(value, key, role)
         return value
 
     for source in sources:
         if isinstance(source, Trace):
-            _visit(source, learn, tools=False)
-            for text in _in_definitions(source):
+            visit_trace(source, learn, tools=False)
+            learnt.in_definitions += (texts := _in_definitions(source))
+            for text in texts:
                 learnt.learn_text(text)
             _learn_replies(source, learnt)
             expected = source.expected if isinstance(source.expected, list) else [source.expected]
@@ -199,49 +194,6 @@ def _of_suite(names: tuple[str, ...], keep: tuple[str, ...]) -> Vocabulary:
     return vocabulary
 
 
-def _visit(trace: Trace, visit: Visit, tools: bool) -> Trace:
-    """Visits all text. Fields under the content hash come first, so that other fields cannot change their numbers."""
-
-    def over(record: M, *fields: str, key: str = "", role: Role = "text") -> M:
-        changes = {}
-        for field in fields:
-            if (old := getattr(record, field)) and (new := visit(old, key, role)) is not old:
-                changes[field] = new
-        return record.model_copy(update=changes) if changes else record
-
-    def with_list(record: M, field: str, items: list[Any]) -> M:
-        same = all(map(is_, getattr(record, field) or (), items))
-        return record if same else record.model_copy(update={field: items})
-
-    def rest(step: Any) -> ModelCall | ToolCall:
-        if step.kind == "tool":
-            return over(step, "recorded_arguments", key=step.name)
-        step = over(step, "text", "thinking", "error")
-        return with_list(step, "tool_uses", [over(use, "arguments", key=use.name) for use in step.tool_uses])
-
-    trace = with_list(trace, "history", [over(message, "content") for message in trace.history])
-    turns = []
-    for turn in trace.turns:
-        turn = over(turn, "user")
-        steps = [
-            over(step, "arguments", "output", "error", key=step.name) if step.kind == "tool" else step
-            for step in turn.steps
-        ]
-        turns.append((over(turn, "answer", "recorded_answer"), steps))
-    if trace.files and (files := _files(trace.files, visit)) != trace.files:
-        trace = trace.model_copy(update={"files": files})
-    trace = with_list(
-        trace, "turns", [with_list(turn, "steps", [*map(rest, steps)]) for turn, steps in turns]
-    )
-    if trace.fault and (fault := over(trace.fault, "detail", "where")) is not trace.fault:
-        trace = trace.model_copy(update={"fault": fault})
-    trace = over(over(trace, "dimensions", "settings", role="tag"), "system")
-    if tools:
-        trace = with_list(trace, "tools", [_definition(tool, visit) for tool in trace.tools or ()])
-    trace = with_list(trace, "calls", [over(call, "arguments", key=call.name) for call in trace.calls or ()])
-    return over(trace, "goal", "expected", "persona", "data", "state")
-
-
 def _in_definitions(trace: Trace) -> tuple[str, ...]:
     """The texts in a trace's tool definitions. A run's traces share them, so they are walked once."""
     return _texts_of_tools(json.dumps(trace.tools, default=str)) if trace.tools else ()
@@ -253,14 +205,3 @@ def _texts_of_tools(tools: str) -> tuple[str, ...]:
     for tool in json.loads(tools):
         learnt.learn([value for key, value in tool.items() if key != "name"], "", None)
     return tuple(learnt.readings)
-
-
-def _files(files: dict[str, str], visit: Visit) -> dict[str, str]:
-    texts = {name: visit(files[name], "", "text") for name in sorted(files)}
-    places = visit({name: float(place) for place, name in enumerate(files)}, "", None)
-    return dict(zip(places, (texts[name] for name in files), strict=True))
-
-
-def _definition(tool: dict[str, Any], visit: Visit) -> dict[str, Any]:
-    masked = {key: visit(tool[key], "", None) for key in sorted(tool) if key != "name"}
-    return tool if all(tool[key] is value for key, value in masked.items()) else tool | masked

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from tide_lab.masking.addresses import find_addresses
 from tide_lab.masking.findings import IN_UNSPACED, Finding, is_amount, key_of, tokens_of
@@ -25,13 +25,20 @@ _WITH_ACCENTS = re.compile(r"(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*")
 _LONGEST_CACHED = 30_000
 
 
-class Reading(NamedTuple):
+@dataclass(slots=True)
+class Reading:
+    """What one string holds. The caches share it, so it must not be changed."""
+
     clues: frozenset[str]  # its tokens, and the keys of its findings
     findings: tuple[Finding, ...]
     names: tuple[str, ...]  # after a cue
     guesses: tuple[str, ...]  # names with no cue, which a merchant of the same name overrules
     placeholders: tuple[tuple[int, int], ...]
     records: tuple[Record, ...]
+    teaches: bool = field(init=False)  # most strings say nothing about anyone
+
+    def __post_init__(self) -> None:
+        self.teaches = bool(self.names or self.guesses or self.records) or any(f.kind for f in self.findings)
 
 
 def read(text: str, patterns: Patterns) -> Reading:
@@ -52,10 +59,11 @@ def _read(text: str, patterns: Patterns) -> Reading:
         whole = _KANA_DASH.sub("-", text.translate(_PLAIN))
         text = IN_UNSPACED.sub("¦", whole)  # to a pattern, they would be part of the word beside them
     lower = text.lower()
-    findings = (*_own(whole, patterns), *find_shapes(text, lower, whole), *find_addresses(text, lower))
+    own = _own(whole, patterns) if patterns else ()
+    findings = (*own, *find_shapes(text, lower, whole), *find_addresses(text, lower))
     names = tuple(announced_names(text, lower)) if len(text) > 5 else ()
     guesses = tuple(guess_names(PLACEHOLDER.sub("¦", text) if held else text, tokens))
-    clues = tokens.union(*(finding.keys for finding in findings))
+    clues = tokens.union(*(finding.keys for finding in findings)) if findings else tokens
     return Reading(clues, outside(held, findings), names, guesses, held, records)
 
 
@@ -68,7 +76,8 @@ def _read_composed(text: str, patterns: Patterns) -> Reading | None:
         return None
     place = [*(start for start, letter in letters for _ in letter), len(text)]
     reading = _read(composed, patterns)
-    return reading._replace(
+    return replace(
+        reading,
         clues=reading.clues.union(tokens_of(text)),
         findings=tuple(
             found._replace(start=place[found.start], end=place[found.end]) for found in reading.findings

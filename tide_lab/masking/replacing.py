@@ -45,16 +45,15 @@ class Replacer:
         self.spans: list[Span] = []
         self.suspects = {value for (_, value), whole in learnt.fields.items() if whole}
         # Most strings share no token and no key with what is known, which set operations show at little cost.
-        clues = frozenset().union(*(reading.clues for reading in learnt.readings.values()))
-        known = {""}.union(
-            *(part.keys() & clues for one in self._vocabularies for part in (one.lengths, one.kinds))
-        )
+        known = {"", *learnt.vocabulary.lengths, *learnt.vocabulary.kinds}
+        if others:  # which may know far more than this data holds
+            clues = frozenset().union(*(reading.clues for reading in learnt.readings.values()))
+            known.update(*(part.keys() & clues for one in others for part in (one.lengths, one.kinds)))
         anywhere = any(one.unspaced for one in self._vocabularies)
-        self.suspects.update(
-            text
-            for text, reading in learnt.readings.items()
-            if (anywhere or not known.isdisjoint(reading.clues)) and self._find(text)
-        )
+        for text, reading in learnt.readings.items():
+            may_hold = anywhere or not known.isdisjoint(reading.clues)
+            if may_hold and text not in self.suspects and self._find(text):
+                self.suspects.add(text)
         self._clean_keys = self.suspects.isdisjoint(learnt.keys)
 
     def data(self, value: Any, key: str = "", role: Role | None = "text", depth: int = 0) -> Any:
@@ -194,7 +193,7 @@ class Replacer:
             closed[start:end] = b"\2" * (end - start)
         for start, end, kind, _ in found:
             if marks := {KEPT: closed, LABEL: sheltered, "NAME": named}.get(kind):
-                marks[start:end] = bytes(max(mark, 1) for mark in marks[start:end])
+                marks[start:end] = marks[start:end].replace(b"\0", b"\1")
         if 1 in named:
             known = {(finding.start, finding.end) for finding in found}
             found += [

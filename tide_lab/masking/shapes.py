@@ -23,6 +23,7 @@ _DIGITS = re.compile(
 _CARD = re.compile(r"(?<!\d)(?:[2-6]\d{12,18}|[2-6]\d{3}([ .-])(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5}))(?!\d)")
 _SSN = re.compile(r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b", re.IGNORECASE | re.ASCII)
+_IBAN_HINT = re.compile(r"[0-9](?<=[A-Za-z]{2}[0-9])[0-9]")  # a search that starts with a digit is fast
 _UUID = re.compile(r"(?<![0-9a-fA-F])[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}(?![0-9a-fA-F])")
 
 _IN_A_RUN = re.compile(
@@ -79,6 +80,7 @@ _BIRTHDAY = re.compile(
 )
 
 _DIGIT = re.compile(r"\d")
+_FEWEST_DIGITS = 5  # as a postcode has
 
 
 def find_shapes(text: str, lower: str, whole: str) -> Iterator[Finding]:
@@ -91,10 +93,11 @@ def find_shapes(text: str, lower: str, whole: str) -> Iterator[Finding]:
             yield Finding(*match.span(), "EMAIL", (key_of("EMAIL", match[0].replace("%40", "@")),))
     if "reservation " in lower or "booking " in lower or "confirmation " in lower:
         yield from (_found("ID", match, 1) for match in _BOOKING_CODE.finditer(text))
-    if not _DIGIT.search(text):
+    if not (count := len(_DIGIT.findall(text))):
         return
     yield from find_credentials(text, lower)
-    for finding in (*_numbers(text, lower, whole), *_dates(text, lower), *_ip_addresses(text)):
+    numbers = _numbers(text, lower, whole, count) if count >= _FEWEST_DIGITS else ()
+    for finding in (*numbers, *_codes(text, lower), *_dates(text, lower), *_ip_addresses(text)):
         if not is_amount(text, finding.start, finding.end):
             yield finding
 
@@ -103,7 +106,8 @@ def _found(kind: str, match: re.Match[str], group: int | str = 0) -> Finding:
     return Finding(*match.span(group), kind, (key_of(kind, match[group]),))
 
 
-def _numbers(text: str, lower: str, whole: str) -> Iterator[Finding]:
+def _numbers(text: str, lower: str, whole: str, count: int) -> Iterator[Finding]:
+    """`count` is that of the digits in the whole text."""
     longest = 0
     for run in _DIGITS.finditer(text):
         if len(run[0]) < 5 or _IS_DATE.match(run[0]):
@@ -126,15 +130,20 @@ def _numbers(text: str, lower: str, whole: str) -> Iterator[Finding]:
             yield Finding(start, end, "", (digits, digits[-10:]) if len(digits) <= 13 else (digits,))
         if len(digits) > 11:  # a phone number with another number beside it
             yield from (_found("PHONE", match) for match in _IN_A_RUN.finditer(text, start, end))
-    if longest >= 9 or (":" in text and len(text) > 20):
+    if longest >= 9 or (count >= 9 and ":" in text and len(text) > 20):
         yield from (_found("CARD", m) for m in _CARD.finditer(text) if _is_valid("luhn", key_of("", m[0])))
         yield from (_found("ID", match) for match in _SSN.finditer(text))
-    if longest >= 7 or (len(text) >= 16 and lower != text):
+    if longest >= 7 or (count >= 7 and len(text) >= 16 and lower != text):
         for match in _CHECKED_IDS.finditer(text):
             if _is_valid(str(match.lastgroup).replace("_", "."), match[0]):
                 yield _found("ID", match)
+
+
+def _codes(text: str, lower: str) -> Iterator[Finding]:
+    """Those that mix letters with digits, and so may have few digits."""
     if len(text) >= 15:
-        yield from _ibans(text)
+        if _IBAN_HINT.search(text):
+            yield from _ibans(text)
         if text.count("-") >= 4:
             yield from (_found("ID", match) for match in _UUID.finditer(text))
     if " id" in lower or "_id" in lower or "user" in lower or "rid" in lower or "passport" in lower:

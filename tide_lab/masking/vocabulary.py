@@ -85,17 +85,17 @@ class Vocabulary:
             yield from (
                 Finding(*match.span(), known.kind, (known.key,)) for match in re.finditer(phrase, text)
             )
-        matches = list(TOKEN.finditer(text))
+        spans = [match.span() for match in TOKEN.finditer(text)]
         tokens = tokens_of(text)
         for first, token in enumerate(tokens):
             for length in self.lengths.get(token, ()):
                 entry = self.phrases.get(tuple(tokens[first : first + length]))
                 if entry is None or first + length > len(tokens):
                     continue
-                run = matches[first : first + length]
-                gaps = (_GLUE.fullmatch(text, a.end(), b.start()) for a, b in pairwise(run))
-                start, end = run[0].start(), run[-1].end()
-                if all(gaps) and _counts(entry, text, start, end):
+                run = spans[first : first + length]
+                joined = length == 1 or all(_GLUE.fullmatch(text, a[1], b[0]) for a, b in pairwise(run))
+                start, end = run[0][0], run[-1][1]
+                if joined and _counts(entry, text, start, end):
                     yield Finding(start, end, entry.kind, (entry.key,))
 
 
