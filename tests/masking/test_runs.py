@@ -87,6 +87,28 @@ def test_a_finder_that_fails_stops_the_run_and_nothing_is_stored(lab, make_suite
     assert not list(files.read_lines(Trace, lab.path / "runs/a/traces.jsonl"))
 
 
+@pytest.mark.parametrize(
+    ("raised", "seen", "stored"),
+    [("ValueError", tl.TideError, 2), ("KeyboardInterrupt", KeyboardInterrupt, 3)],
+)
+def test_traces_that_ended_together_are_kept_when_masking_stops_midway(lab, make_suite, raised, seen, stored):
+    tagger = f"""
+        questions = []
+        def find(text):
+            if text.endswith("?"):
+                questions.append(text)
+                if len(questions) == 3:
+                    raise {raised}
+    """
+    asked = ["One?", "Two?", "Three?", "Four?"]
+    toml = '[masking]\nfinder = "tagger:find"'
+    make_suite("def agent(messages): return 'Yes.'", asked, toml, files={"tagger.py": tagger})
+    with pytest.raises(seen):
+        lab.run("shop", name="cut")
+    assert len(list(lab.runs["cut"].folder.traces())) >= stored
+    assert sorted(trace.question for trace in lab.resume("cut").folder.traces()) == sorted(asked)
+
+
 def test_the_review_does_not_doubt_a_merchant_that_a_tool_names(lab, make_suite):
     make_suite("""
         @tl.tool

@@ -1,5 +1,6 @@
 """The meter: prices every model call, enforces the cost cap, and retries on outages and rate limits."""
 
+import copy
 import random
 import threading
 import time
@@ -161,4 +162,7 @@ class Meter:
 def record_reply(call: ModelCall, reply: Reply, seconds: float) -> None:
     call.seconds, call.usage, call.stop_reason = seconds, reply.usage, reply.stop_reason
     call.text, call.thinking = reply.text, reply.thinking
-    call.tool_uses = [use.model_copy(deep=True) for use in reply.tool_uses]
+    uses = reply.tool_uses
+    for use in uses:  # the agent may change the reply's own
+        use.arguments = copy.deepcopy(use.arguments)
+    call.tool_uses = uses

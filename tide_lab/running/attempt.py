@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -55,15 +56,18 @@ class Attempt(Recorder):
         self.run_context = run_context
         self.recording = recording
         self.meter = run_context.meter
-        self.seed = int(digest([run_context.info.seed, planned.repeat])[:8], 16)
+        self.seed = _seed_of(run_context.info.seed, planned.repeat)
         self.settings = run_context.info.settings | planned.settings
-        self.session = str(uuid.uuid4())
         self.crash: BaseException | None = None
         self._calls_under_way = 0
         self._waited_seconds = 0.0
         self._task: Future[Any] | None = None
         self._loop: AgentLoop | None = None
         self._blocked_before = 0.0
+
+    @cached_property
+    def session(self) -> str:
+        return str(uuid.uuid4())
 
     @property
     def history(self) -> str:
@@ -257,6 +261,11 @@ class Attempt(Recorder):
                 self.stop(
                     Fault(kind="exception", detail=f"{type(crash).__name__}: {crash}", where=_where(crash))
                 )
+
+
+@lru_cache(maxsize=256)
+def _seed_of(run_seed: int, repeat: int) -> int:
+    return int(digest([run_seed, repeat])[:8], 16)
 
 
 async def _capture(answer: Awaitable[Any]) -> Callable[[], Any]:

@@ -55,7 +55,7 @@ def run_layers(traces: Iterable[Trace], info: RunInfo) -> dict[str, str]:
 
 def _digest(value: Any) -> str:
     """A placeholder's number depends on what else a trace holds, so it is left out."""
-    return digest(PLACEHOLDER.sub(r"[\g<kind>]", canonical(value)))
+    return digest(PLACEHOLDER.sub(lambda mark: f"[{mark['kind']}]", canonical(value)))
 
 
 @lru_cache(maxsize=64)

@@ -4,9 +4,10 @@ Each attempt has a thread. The calling thread only waits, masks and writes, so i
 """
 
 import queue
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
+from itertools import islice
 
 from tide_lab.models.threads import spawn
 from tide_lab.records.faults import Fault
@@ -84,17 +85,15 @@ class Runner:
                     if guard.violations:
                         self.stopped = Fault(kind="setup", detail=guard.violations[0])
                         break
-                    for attempt in ended:
-                        self._collect(attempt)
+                    self._collect_all(ended)
                     self.stopped = self._probe.fault or self.stopped
                     if self.stopped and self.stopped.kind == "setup":
                         break
                     tick()
             except KeyboardInterrupt:
                 self.stopped = Fault(kind="interrupted", detail="it was interrupted")
-                for attempt, future in list(self._active.items()):
-                    if future.done() and not guard.violations:  # finished and paid for, but not yet written
-                        self._collect(attempt)
+                if not guard.violations:  # these are finished and paid for, but not yet written
+                    self._collect_all([attempt for attempt, future in self._active.items() if future.done()])
                 raise
             finally:
                 for attempt in list(self._active):
@@ -104,7 +103,8 @@ class Runner:
     def _launch(self, attempts: Iterator[Attempt], guard: Guard) -> bool:
         self._alone = self._alone and not any(_called_a_model(attempt.trace) for attempt in self._active)
         most = 1 if self._alone else self._concurrency
-        while not self.stopped and len(self._active) < most and (attempt := next(attempts, None)):
+        room = 0 if self.stopped else max(most - len(self._active), 0)
+        for attempt in list(islice(attempts, room)):  # all made before any starts, which is faster
             self._active[attempt] = future = spawn(attempt.run)
             guard.agents.add(future)
             future.add_done_callback(guard.agents.discard)
@@ -123,8 +123,17 @@ class Runner:
                 ended.add(attempt)
         return ended & self._active.keys()
 
-    def _collect(self, attempt: Attempt) -> None:
-        trace = attempt.finish()
+    def _collect_all(self, ended: Iterable[Attempt]) -> None:
+        """Masks all, then writes all. One kind of work at a time keeps the processor's caches warm."""
+        finished = {}
+        try:
+            for attempt in ended:
+                finished[attempt] = attempt.finish()
+        finally:
+            for attempt, trace in finished.items():
+                self._collect(attempt, trace)
+
+    def _collect(self, attempt: Attempt, trace: Trace) -> None:
         del self._active[attempt]
         self._alone = self._alone and not _called_a_model(trace)
         self.crash = self.crash or attempt.crash
