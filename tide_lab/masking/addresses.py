@@ -93,11 +93,12 @@ _LONGEST_TOWN = 6  # words in a row that no unit, postcode or region confirms
 _NUMBER = re.compile(r"(?<![\d.,:$€£/-])\d{1,6}[A-Za-z]?(?![\d%:]|[.,]\d)")
 
 
-def find_addresses(text: str, lower: str) -> Iterator[Finding]:
+def find_addresses(text: str, lower: str, tokens: frozenset[str]) -> Iterator[Finding]:
     if " " not in text or not (_NUMBER.search(text) or "corner of" in lower or "po a" in lower):
         return
     reached = 0
-    for start, line_end, needs in sorted(_street_lines(text, lower), key=lambda line: (line[0], -line[1])):
+    lines = _street_lines(text, lower, tokens)
+    for start, line_end, needs in sorted(lines, key=lambda line: (line[0], -line[1])):
         if start < reached or is_amount(text, start, line_end):
             continue
         key = key_of("", text[start:line_end])
@@ -111,11 +112,12 @@ def find_addresses(text: str, lower: str) -> Iterator[Finding]:
             yield Finding(start, end, "ADDRESS", (key,))
 
 
-def _street_lines(text: str, lower: str) -> Iterator[tuple[int, int, str]]:
+def _street_lines(text: str, lower: str, tokens: frozenset[str]) -> Iterator[tuple[int, int, str]]:
     """Each possible street line, and what else it needs: nothing, a "preposition", or "more" (a cue or a tail)."""
     known = lexicon()
-    for match in _ENGLISH.finditer(text):
-        yield from _english(match, known.street_types)
+    if not (tokens.isdisjoint(_SURE) and tokens.isdisjoint(_USUAL) and tokens.isdisjoint(known.street_types)):
+        for match in _ENGLISH.finditer(text):
+            yield from _english(match, known.street_types)
     if _CONTINENTAL_HINT.search(lower):
         for match in _CONTINENTAL.finditer(text):
             if _CALENDAR.isdisjoint(tokens_of(match[0])[-2:]):

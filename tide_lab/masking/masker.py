@@ -17,6 +17,7 @@ from tide_lab.masking.visiting import visit_trace
 from tide_lab.masking.vocabulary import BY_SHAPE, BY_SUITE, KEPT, Vocabulary
 from tide_lab.records.trace import Trace
 
+_JSON = json.JSONEncoder(default=str, check_circular=False)
 _MOST_PASSES = 6
 _YOUNGEST = 2  # years: in reply to "date of birth?", a later date is taken for some other date
 
@@ -196,7 +197,7 @@ def _of_suite(names: tuple[str, ...], keep: tuple[str, ...]) -> Vocabulary:
 
 def _in_definitions(trace: Trace) -> tuple[str, ...]:
     """The texts in a trace's tool definitions. A run's traces share them, so they are walked once."""
-    return _texts_of_tools(json.dumps(trace.tools, default=str)) if trace.tools else ()
+    return _texts_of_tools(_JSON.encode(trace.tools)) if trace.tools else ()
 
 
 @lru_cache(maxsize=32)

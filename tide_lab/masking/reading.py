@@ -60,7 +60,7 @@ def _read(text: str, patterns: Patterns) -> Reading:
         text = IN_UNSPACED.sub("¦", whole)  # to a pattern, they would be part of the word beside them
     lower = text.lower()
     own = _own(whole, patterns) if patterns else ()
-    findings = (*own, *find_shapes(text, lower, whole), *find_addresses(text, lower))
+    findings = (*own, *find_shapes(text, lower, whole), *find_addresses(text, lower, tokens))
     names = tuple(announced_names(text, lower)) if len(text) > 5 else ()
     guesses = tuple(guess_names(PLACEHOLDER.sub("¦", text) if held else text, tokens))
     clues = tokens.union(*(finding.keys for finding in findings)) if findings else tokens

@@ -17,6 +17,7 @@ from tide_lab.masking.words import EVERYDAY, NOT_NAMES
 
 _HANDLE = re.compile(r"(?<![\w.])[^\W\d_]{2,20}(?:[._][^\W\d_]{1,20})?[._]?\d{2,8}(?!\w)")
 _QUANTITY = re.compile(r"-\d{1,5}|-?\d{1,12}\.\d+")
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 class Span(NamedTuple):
@@ -61,7 +62,7 @@ class Replacer:
         if isinstance(value, str):
             if value[-1:] in "}] \n" and (held := self._learnt.json_in(value, depth)) is not None:
                 masked = self.data(held, key, role, depth + 1)
-                return value if masked is held else json.dumps(masked, ensure_ascii=False)
+                return value if masked is held else _JSON.encode(masked)
             if (
                 key
                 and value.isdigit()
