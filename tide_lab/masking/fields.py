@@ -1,9 +1,8 @@
 """What the name of a field says about its value."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from tide_lab.masking.words import FILLERS, MERCHANTS, PEOPLE, THINGS
 
@@ -34,7 +33,9 @@ Role = Literal[
     "label",  # a code, or the name of some other thing, such as "Joe's savings"
     "keep",
 ]
+Place = tuple[str, Role | None]  # of a field's value: the key that it stands under, and its role
 
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[A-Z]+(?![a-z])s?|[A-Z]?[a-z]+")
 _ENDINGS: dict[Role, str] = {
     "label": "model_id|last_?four|last|mask|ending_in",
@@ -114,13 +115,32 @@ def role_of(key: str, parent: str) -> Role:
     return "merchant" if last in MERCHANTS else "label" if last in _LABELS else "text"
 
 
-def settle(role: Role, beside: Iterable[object], parent: str) -> Role:
-    """Decides a `name`, a `line1` or a `city` by the fields beside it."""
-    return _settle(role, frozenset(key for key in beside if isinstance(key, str)), parent)
+@lru_cache(maxsize=256)
+def places_of(names: tuple[str, ...], parent: str, outer: Role | None, keeps: Any) -> list[Place]:
+    """For each field of an object whose own role is `outer`. `keeps` tests a name against `[masking] keep`."""
+    return [_place(name, parent, outer, names, keeps) for name in names]
+
+
+def _place(key: str, parent: str, outer: Role | None, beside: tuple[str, ...], keeps: Any) -> Place:
+    role = role_of(key, parent)
+    # In {"users": {"u17": {…}}}, the inner object is still one of the users.
+    under = parent if role == "text" and _DIGIT.search(key) else key
+    if outer is None:
+        return under, None
+    if keeps and (keeps(key) or keeps(f"{parent}.{key}")):
+        return under, "keep"
+    if outer == "keep" and role in ("text", "id", "records", "label"):
+        return under, "keep"
+    if outer == "tag" and role == "text":
+        return under, "tag"
+    if outer == "birth" and role in ("text", "label") and key.lower() not in ("type", "format", "source"):
+        return under, "birth"
+    return under, _settle(role, frozenset(beside), parent) if role in ("bare name", "city", "line") else role
 
 
 @lru_cache(maxsize=512)
 def _settle(role: Role, keys: frozenset[str], parent: str) -> Role:
+    """Decides a `name`, a `line1` or a `city` by the fields beside it."""
     roles = {role_of(key, "") for key in keys}
     words = {word for key in keys for word in words_of(key)}
     if role == "line":

@@ -4,14 +4,13 @@ import fnmatch
 import json
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from tide_lab.masking.dates import find_dates, joined_date
-from tide_lab.masking.fields import Role, role_of, settle
+from tide_lab.masking.fields import Place, Role, places_of
 from tide_lab.masking.finder import run_finder
 from tide_lab.masking.findings import Finding, key_of, tokens_of
 from tide_lab.masking.names import name_in_handle
@@ -30,8 +29,6 @@ from tide_lab.masking.vocabulary import (
     Vocabulary,
 )
 from tide_lab.masking.words import TRANSFER
-
-Place = tuple[str, Role | None]  # of a field's value: the key that it stands under, and its role
 
 INERT = (float, bool, type(None))
 DEEPEST = 100  # levels; what lies deeper is masked as text
@@ -78,7 +75,7 @@ class Knowledge:
             for name in names:
                 if self.learn_text(name).guesses and " " in name:
                     self._note_guesses(name, outer)
-            found = self._places[names, parent, outer] = _places_of(names, parent, outer, self.keeps)
+            found = self._places[names, parent, outer] = places_of(names, parent, outer, self.keeps)
         return found
 
     def learn(self, value: Any, key: str = "", role: Role | None = "text", depth: int = 0) -> None:
@@ -219,10 +216,8 @@ class Knowledge:
         tagged = outside(reading.placeholders, run_finder(self.finder, text)) if self.finder and text else ()
         if tagged:
             clues = reading.clues.union(*(finding.keys for finding in tagged))
-            reading = replace(reading, clues=clues, findings=(*tagged, *reading.findings))
+            reading = reading._replace(clues=clues, findings=(*tagged, *reading.findings))
         self.readings[text] = reading
-        if not reading.teaches:
-            return reading
         for finding in reading.findings:
             if finding.kind:
                 self._learn_finding(finding, text[finding.start : finding.end], finding in tagged)
@@ -298,33 +293,6 @@ class Knowledge:
 def _label_tokens(value: str) -> tuple[str, ...]:
     tokens = tuple(tokens_of(value))
     return tokens if len(tokens) <= 6 and TRANSFER.isdisjoint(tokens) else ()
-
-
-@lru_cache(maxsize=256)
-def _places_of(names: tuple[str, ...], parent: str, outer: Role | None, keeps: Any) -> list[Place]:
-    return [_place(name, parent, outer, names, keeps) for name in names]
-
-
-def _place(key: str, parent: str, outer: Role | None, holder: Iterable[Any], keeps: Any) -> Place:
-    under, role = _under(key, parent)
-    if outer is None:
-        return under, None
-    if keeps and (keeps(key) or keeps(f"{parent}.{key}")):
-        return under, "keep"
-    if outer == "keep" and role in ("text", "id", "records", "label"):
-        return under, "keep"
-    if outer == "tag" and role == "text":
-        return under, "tag"
-    if outer == "birth" and role in ("text", "label") and key.lower() not in ("type", "format", "source"):
-        return under, "birth"
-    return under, settle(role, holder, parent) if role in ("bare name", "city", "line") else role
-
-
-@lru_cache(maxsize=4096)
-def _under(key: str, parent: str) -> tuple[str, Role]:
-    """In {"users": {"u17": {…}}}, the inner object is still one of the users."""
-    role = role_of(key, parent)
-    return (parent if role == "text" and _DIGIT.search(key) else key), role
 
 
 def is_searched(number: int, role: Role | None) -> bool:

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
+from tide_lab.masking.fields import Role
 from tide_lab.masking.findings import key_of
 from tide_lab.masking.learning import NAMES_A_THING, Knowledge
 from tide_lab.masking.placeholders import PLACEHOLDERS_ALONE, Numbering, Spared
@@ -17,7 +18,6 @@ from tide_lab.masking.visiting import visit_trace
 from tide_lab.masking.vocabulary import BY_SHAPE, BY_SUITE, KEPT, Vocabulary
 from tide_lab.records.trace import Trace
 
-_JSON = json.JSONEncoder(default=str, check_circular=False)
 _MOST_PASSES = 6
 _YOUNGEST = 2  # years: in reply to "date of birth?", a later date is taken for some other date
 
@@ -141,13 +141,9 @@ def learn_from(sources: Iterable[Any], rules: MaskingRules) -> Knowledge:
     """What some traces, or any other data, show to be personal."""
     learnt = Knowledge(rules)
 
-    def learn(value: Any, key: str, role: Any) -> Any:
-        learnt.learn(value, key, role)
-        return value
-
     for source in sources:
         if isinstance(source, Trace):
-            visit_trace(source, learn, tools=False)
+            visit_trace(source, partial(_learn, learnt), tools=False)
             learnt.in_definitions += (texts := _in_definitions(source))
             for text in texts:
                 learnt.learn_text(text)
@@ -163,6 +159,11 @@ def learn_from(sources: Iterable[Any], rules: MaskingRules) -> Knowledge:
 def texts_of(trace: Trace) -> list[str]:
     """Every distinct text in a trace, but for its tool definitions."""
     return list(learn_from([trace.model_copy(update={"tools": None})], MaskingRules()).readings)
+
+
+def _learn(learnt: Knowledge, value: Any, key: str, role: Role | None) -> Any:
+    learnt.learn(value, key, role)
+    return value
 
 
 def _learn_replies(trace: Trace, learnt: Knowledge) -> None:
@@ -197,7 +198,7 @@ def _of_suite(names: tuple[str, ...], keep: tuple[str, ...]) -> Vocabulary:
 
 def _in_definitions(trace: Trace) -> tuple[str, ...]:
     """The texts in a trace's tool definitions. A run's traces share them, so they are walked once."""
-    return _texts_of_tools(_JSON.encode(trace.tools)) if trace.tools else ()
+    return _texts_of_tools(json.dumps(trace.tools, default=str)) if trace.tools else ()
 
 
 @lru_cache(maxsize=32)

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from tide_lab.masking.addresses import find_addresses
 from tide_lab.masking.findings import IN_UNSPACED, Finding, is_amount, key_of, tokens_of
@@ -25,20 +25,13 @@ _WITH_ACCENTS = re.compile(r"(?s).[\u0300-\u036f\u1160-\u11ff\u3099\u309a]*")
 _LONGEST_CACHED = 30_000
 
 
-@dataclass(slots=True)
-class Reading:
-    """What one string holds. The caches share it, so it must not be changed."""
-
+class Reading(NamedTuple):
     clues: frozenset[str]  # its tokens, and the keys of its findings
     findings: tuple[Finding, ...]
     names: tuple[str, ...]  # after a cue
     guesses: tuple[str, ...]  # names with no cue, which a merchant of the same name overrules
     placeholders: tuple[tuple[int, int], ...]
     records: tuple[Record, ...]
-    teaches: bool = field(init=False)  # most strings say nothing about anyone
-
-    def __post_init__(self) -> None:
-        self.teaches = bool(self.names or self.guesses or self.records) or any(f.kind for f in self.findings)
 
 
 def read(text: str, patterns: Patterns) -> Reading:
@@ -76,8 +69,7 @@ def _read_composed(text: str, patterns: Patterns) -> Reading | None:
         return None
     place = [*(start for start, letter in letters for _ in letter), len(text)]
     reading = _read(composed, patterns)
-    return replace(
-        reading,
+    return reading._replace(
         clues=reading.clues.union(tokens_of(text)),
         findings=tuple(
             found._replace(start=place[found.start], end=place[found.end]) for found in reading.findings

@@ -17,7 +17,7 @@ from tide_lab.masking.words import EVERYDAY, NOT_NAMES
 
 _HANDLE = re.compile(r"(?<![\w.])[^\W\d_]{2,20}(?:[._][^\W\d_]{1,20})?[._]?\d{2,8}(?!\w)")
 _QUANTITY = re.compile(r"-\d{1,5}|-?\d{1,12}\.\d+")
-_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)  # for parsed JSON, which has no cycle
 
 
 class Span(NamedTuple):
